@@ -1,0 +1,102 @@
+package chain
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"argocd-chain/chain/fault"
+)
+
+// The names under which Argo CD tells a plugin about an Application.
+const (
+	EnvAppName     = "ARGOCD_APP_NAME"
+	EnvNamespace   = "ARGOCD_APP_NAMESPACE"
+	EnvProject     = "ARGOCD_APP_PROJECT_NAME"
+	EnvRevision    = "ARGOCD_APP_REVISION"
+	EnvRepoURL     = "ARGOCD_APP_SOURCE_REPO_URL"
+	EnvSourcePath  = "ARGOCD_APP_SOURCE_PATH"
+	EnvParameters  = "ARGOCD_APP_PARAMETERS"
+	EnvKubeVersion = "KUBE_VERSION"
+	EnvAPIVersions = "KUBE_API_VERSIONS"
+	// EnvPrefix stands before each name of an Application's plugin.env.
+	EnvPrefix = "ARGOCD_ENV_"
+)
+
+// The Application parameters that choose the chain, and so are no variables.
+const (
+	ParameterChain     = "chain"
+	ParameterChainFile = "chain-file"
+)
+
+// Env is the variables that Argo CD sends with a request.
+type Env map[string]string
+
+// Parameter is an entry of an Application's plugin.parameters.
+type Parameter struct {
+	Name   string            `json:"name" required:"true" doc:"The parameter's name."`
+	String *string           `json:"string,omitempty" doc:"A single value."`
+	Array  []string          `json:"array,omitempty" doc:"A list of values."`
+	Map    map[string]string `json:"map,omitempty" doc:"Values by name."`
+}
+
+// IsBuildVariable reports whether Argo CD itself sets name.
+func IsBuildVariable(name string) bool {
+	return strings.HasPrefix(name, "ARGOCD_APP_") || name == EnvKubeVersion || name == EnvAPIVersions
+}
+
+// Build returns the variables that Argo CD itself sets, without those that
+// carry the Application's own plugin settings.
+func (e Env) Build() Env {
+	build := Env{}
+	for name, value := range e {
+		if IsBuildVariable(name) && name != EnvParameters {
+			build[name] = value
+		}
+	}
+	return build
+}
+
+// Parameters decodes the Application's plugin.parameters.
+func (e Env) Parameters() ([]Parameter, error) {
+	if e[EnvParameters] == "" {
+		return nil, nil
+	}
+	var parameters []Parameter
+	if json.Unmarshal([]byte(e[EnvParameters]), &parameters) != nil {
+		return nil, fault.New("%s is not a JSON list of parameters", EnvParameters)
+	}
+	return parameters, nil
+}
+
+// HasInlineChain reports whether the chain is the Application's and not the repository's.
+func (e Env) HasInlineChain() bool {
+	parameters, _ := e.Parameters() // the engine refuses broken parameters
+	return slices.ContainsFunc(parameters, func(p Parameter) bool {
+		return p.Name == ParameterChain && p.String != nil && *p.String != ""
+	})
+}
+
+// App is the Application as renderers need it.
+type App struct {
+	// Name is the Application's, without the "namespace_" that Argo CD may put before it.
+	Name      string
+	Namespace string
+	// KubeVersion is as Argo CD sent it, and may be empty or carry a suffix.
+	KubeVersion string
+	APIVersions []string
+}
+
+// App describes the Application that the variables belong to.
+func (e Env) App() App {
+	name := e[EnvAppName]
+	if _, bare, found := strings.Cut(name, "_"); found {
+		name = bare
+	}
+	return App{
+		Name:        name,
+		Namespace:   e[EnvNamespace],
+		KubeVersion: e[EnvKubeVersion],
+		APIVersions: strings.FieldsFunc(e[EnvAPIVersions], func(r rune) bool { return r == ',' }),
+	}
+}

@@ -1,0 +1,13 @@
+package chain
+
+import "context"
+
+// Host does for a stage what a worker cannot: it runs programs, reaches the
+// network and holds keys. It checks the policy on every call, is safe for
+// concurrent use, and returns errors of package fault whole.
+type Host interface {
+	RunProgram(ctx context.Context, call ProgramCall) (ProgramResult, error)
+	CallPlugin(ctx context.Context, call PluginCall) (PluginResult, error)
+	Fetch(ctx context.Context, call FetchCall) (FetchResult, error)
+	UnwrapKey(ctx context.Context, call KeyCall) (KeyResult, error)
+}

@@ -1,0 +1,88 @@
+package chain
+
+import (
+	"time"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+	"argocd-chain/chain/workcopy"
+)
+
+// Request is one render. It is plain data, so that it crosses to a worker whole.
+type Request struct {
+	// Dir is the Application's folder, as a slash path from the root; "." for the root.
+	Dir string
+	// Env is what Argo CD sends a plugin: ARGOCD_APP_*, ARGOCD_ENV_* and KUBE_*.
+	Env Env
+	// Vars are the values of --var, which win over all others.
+	Vars   map[string]string
+	Grants Grants
+
+	// After, when set, runs in place of the Application's chain.
+	After *After
+
+	// Until is the name or number of the last stage to run.
+	Until string
+	// Trace asks for each variable's value and each stage's files and stream.
+	Trace bool
+	// Lint asks for the warnings that cost time to find.
+	Lint bool
+}
+
+// After is stages of the policy, run on a chain's result. They see no file of
+// the repository and no variable that the Application sets.
+type After struct {
+	// Stages is a YAML list of stages.
+	Stages []byte
+	Stream []object.Object
+}
+
+// Outcome is the result of a Request. After a failure it has no objects, but
+// still tells of the stages that ran.
+type Outcome struct {
+	Objects []object.Object
+	// File is the chain file, from the root; empty when inferred or inline.
+	File     string
+	Stages   []StageReport
+	Warnings fault.List
+
+	// Reads is all that the render looked at in the repository, and EnvRead the
+	// build variables that it substituted.
+	Reads   []workcopy.Read
+	EnvRead []string
+	// Volatile says why the same inputs might give another result; empty if they cannot.
+	Volatile string
+
+	// Variables and Concealed, the decrypted values, are filled by Trace.
+	Variables []VariableReport
+	Concealed []string
+}
+
+// StageReport tells of one stage of the top chain.
+type StageReport struct {
+	Number   int
+	Kind     string
+	Name     string
+	Skipped  bool
+	Duration time.Duration
+
+	// Stream, as the stage left it, and Changes are filled by Trace.
+	Stream  []object.Object
+	Changes []workcopy.Change
+}
+
+// VariableReport is a declared variable's value, and where that came from.
+type VariableReport struct {
+	Name, Type, Value string
+	Origin            string // "default", "plugin.env", "plugin.parameters" or "--var"
+}
+
+// Announcement describes a declared variable to Argo CD's Parameters tab.
+type Announcement struct {
+	Name     string `json:"name"`
+	Title    string `json:"title,omitempty"`
+	Tooltip  string `json:"tooltip,omitempty"`
+	Required bool   `json:"required,omitempty"`
+	ItemType string `json:"itemType,omitempty"`
+	Default  string `json:"string,omitempty"`
+}

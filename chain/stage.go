@@ -1,0 +1,51 @@
+// Package chain reads chain files and runs their stages. It knows no stage by
+// itself: the caller hands the Engine a list of kinds.
+package chain
+
+import (
+	"context"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+)
+
+// Kind is one sort of stage, as a chain file names it.
+type Kind struct {
+	Name    string
+	Summary string
+	// New returns a pointer to the config struct, which package config fills.
+	New func() Stage
+}
+
+// Stage is a stage's decoded config, with its variables substituted.
+type Stage interface {
+	// Check runs before any stage does. It reports the config's faults without
+	// touching a file, and says what the stage will do to the stream.
+	Check(c *Checker) Role
+	// Run does the work. The Role says what becomes of the objects returned.
+	Run(ctx context.Context, step *Step) ([]object.Object, error)
+}
+
+// Role is what a stage does to the stream.
+type Role int
+
+const (
+	// Modifier rewrites or inspects, and returns no objects.
+	Modifier Role = iota
+	// Renderer adds the objects that it returns.
+	Renderer
+	// Transformer replaces the stream with the objects that it returns.
+	Transformer
+	// IsolatedRenderer is a Renderer that neither sees the stream nor writes
+	// the working copy, so neighbours with this role run side by side.
+	IsolatedRenderer
+)
+
+// Checker collects the faults of one stage's config.
+type Checker struct {
+	Grants Grants
+	faults fault.List
+}
+
+// Report records the faults in err, if any.
+func (c *Checker) Report(err error) { c.faults = append(c.faults, fault.All(err)...) }
