@@ -1,0 +1,71 @@
+export CGO_ENABLED := 0
+
+CACHE   := $(CURDIR)/.cache
+E2E_BIN ?= $(CACHE)/bin
+CONDA   ?= $(CACHE)/conda
+STRIP   := -s -w
+export E2E_BIN
+
+GOLANGCI_LINT ?= golangci-lint
+MODULES       := . e2e e2e/argocd2
+
+# RUN picks tests by name, and PKG the packages of e2e/.
+RUN      ?= .
+PKG      ?= ./...
+FUZZTIME ?= 10s
+E2E_TEST := go test -C e2e -count=1 -vet=off -timeout=45m
+
+.PHONY: build test vet lint fuzz tools e2e e2e-cluster bench
+
+build:
+	go build -ldflags='$(STRIP)' -o argocd-chain ./cmd/argocd-chain
+
+test:
+	go test -timeout=30m -run='$(RUN)' ./...
+
+vet:
+	@set -ex; for module in $(MODULES); do go vet -C $$module ./...; done
+
+lint:
+	@set -ex; for module in $(MODULES); do (cd $$module && $(GOLANGCI_LINT) run --config=$(CURDIR)/.golangci.yml ./...); done
+
+# Go fuzzes one target at a time.
+fuzz:
+	@set -e; git grep -oE '^func Fuzz\w+' -- '*_test.go' ':!e2e' | while IFS=': ' read -r file _ target; do \
+		echo "$$target in $$(dirname $$file)"; \
+		go test ./$$(dirname $$file) -run='^$$' -fuzz="^$$target\$$" -fuzztime=$(FUZZTIME); \
+	done
+
+# The reference programs: $(call tool,name,module,package,settings of its own release build)
+define tool
+$(E2E_BIN)/$(1): $(2)/go.mod $(wildcard $(2)/$(3)/*.go)
+	go build -C $(2) -ldflags='$(STRIP) $(4)' -o $$@ $(3)
+	@touch $$@
+endef
+pinned = $(shell awk '$$1 == "$(2)" { print $$2; exit }' $(1)/go.mod)
+HELM3 := helm.sh/helm/v3
+HELM4 := helm.sh/helm/v4
+HELM3_RELEASE := -X $(HELM3)/internal/version.version=$(call pinned,e2e,$(HELM3)) \
+	-X $(HELM3)/pkg/chartutil.k8sVersionMinor=$(word 2,$(subst ., ,$(call pinned,e2e,k8s.io/client-go)))
+HELM4_RELEASE := -X $(HELM4)/internal/version.version=$(call pinned,e2e/tools/helm4,$(HELM4))
+YTT_RELEASE   := -X carvel.dev/ytt/pkg/version.Version=$(patsubst v%,%,$(call pinned,e2e/tools/kustomize,carvel.dev/ytt))
+
+$(eval $(call tool,argocd3,e2e,./cmd/argocd))
+$(eval $(call tool,argocd2,e2e/argocd2,.))
+$(eval $(call tool,controller,e2e,./cmd/controller))
+$(eval $(call tool,helm3,e2e,$(HELM3)/cmd/helm,$(HELM3_RELEASE)))
+$(eval $(call tool,helm4,e2e/tools/helm4,$(HELM4)/cmd/helm,$(HELM4_RELEASE)))
+$(eval $(call tool,kustomize,e2e/tools/kustomize,sigs.k8s.io/kustomize/kustomize/v5))
+$(eval $(call tool,kustomize57,e2e/tools/kustomize57,sigs.k8s.io/kustomize/kustomize/v5))
+$(eval $(call tool,ytt,e2e/tools/kustomize,carvel.dev/ytt/cmd/ytt,$(YTT_RELEASE)))
+$(eval $(call tool,sops,e2e/tools/sops,github.com/getsops/sops/v3/cmd/sops))
+
+tools: $(addprefix $(E2E_BIN)/,argocd3 argocd2 helm3 helm4 kustomize kustomize57 ytt sops)
+
+e2e: tools
+	$(E2E_TEST) -run='$(RUN)' $(PKG)
+
+# KUBE_BIN may name a folder that has kube-apiserver and etcd already.
+e2e-cluster: $(addprefix $(E2E_BIN)/,argocd3 controller helm4 kustomize)
+	$(if $(KUBE_BIN),,.ci/conda $(CONDA)/cluster kubernetes-server=1.34.3 etcd=3.4.16)
+	KUBE_BIN=$(abspath $(or $(KUBE_BIN),$(CONDA)/cluster/bin)) $(E2E_TEST) -v -run='$(RUN)' ./cluster
