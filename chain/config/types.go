@@ -26,3 +26,6 @@ type Scalar struct {
 	Text              string
 	HasStringVariable bool
 }
+
+// OneOrMore is a list of strings that may be written as a single one.
+type OneOrMore []string

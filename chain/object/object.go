@@ -5,6 +5,7 @@ package object
 import (
 	"encoding/json"
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
@@ -15,7 +16,8 @@ import (
 // Object is one Kubernetes object, never a List. It is immutable.
 type Object struct {
 	ID
-	json []byte
+	json   []byte
+	source []byte
 }
 
 // ID names an object. Name is empty where there is only a generateName.
@@ -45,23 +47,47 @@ func (id ID) IsSecret() bool { return id.Kind == "Secret" && id.Group() == "" }
 
 // FromJSON wraps one valid JSON object, and keeps data. For text that may be
 // YAML, broken or a List, use Parse.
-func FromJSON(data []byte) (Object, error) {
-	o := Object{json: data}
-	var missing []string
-	for _, field := range []struct {
-		name string
-		into *string
-	}{{"apiVersion", &o.APIVersion}, {"kind", &o.Kind}} {
-		if *field.into = o.Get(field.name).Str; *field.into == "" {
-			missing = append(missing, field.name)
+func FromJSON(data []byte) (Object, error) { return readTop(data).object(data) }
+
+// top is what one pass over an object's own keys tells.
+type top struct {
+	ID
+	items   gjson.Result
+	hasBody bool
+}
+
+func readTop(data []byte) top {
+	var t top
+	// Objects are immutable, so the view is safe, and spares a copy of each.
+	gjson.Parse(unsafe.String(unsafe.SliceData(data), len(data))).ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "apiVersion":
+			t.APIVersion = strings.Clone(value.Str)
+		case "kind":
+			t.Kind = strings.Clone(value.Str)
+		case "metadata":
+			t.Name = strings.Clone(value.Get("name").String())
+			t.Namespace = strings.Clone(value.Get("namespace").String())
+		case "items":
+			t.items = value
+		case "spec", "status":
+			t.hasBody = true
 		}
+		return true
+	})
+	return t
+}
+
+func (t top) object(data []byte) (Object, error) {
+	switch {
+	case t.APIVersion == "" && t.Kind == "":
+		return Object{}, fault.New("not a Kubernetes object: it has no apiVersion and no kind")
+	case t.APIVersion == "":
+		return Object{}, fault.New("not a Kubernetes object: it has no apiVersion")
+	case t.Kind == "":
+		return Object{}, fault.New("not a Kubernetes object: it has no kind")
 	}
-	if len(missing) > 0 {
-		return Object{}, fault.New("not a Kubernetes object: it has no %s", strings.Join(missing, " and no "))
-	}
-	metadata := o.Get("metadata")
-	o.Name, o.Namespace = metadata.Get("name").String(), metadata.Get("namespace").String()
-	return o, nil
+	return Object{ID: t.ID, json: data}, nil
 }
 
 // FromMap encodes an object's fields.
@@ -75,6 +101,10 @@ func FromMap(fields map[string]any) (Object, error) {
 
 // JSON returns the object on one line. The caller must not change the bytes.
 func (o Object) JSON() []byte { return o.json }
+
+// Source returns the document that Parse read the object from, which still shows
+// what was quoted. It is nil for an object that was made in any other way.
+func (o Object) Source() []byte { return o.source }
 
 // Get reads one field by its gjson path, without decoding the rest.
 func (o Object) Get(path string) gjson.Result { return gjson.GetBytes(o.json, path) }

@@ -1,0 +1,173 @@
+package object
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"regexp"
+
+	"github.com/tidwall/gjson"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/text"
+)
+
+// Parse reads a stream of YAML documents or JSON values as Argo CD does. Empty
+// documents are dropped and Lists flattened. An error's cause starts with
+// "line N: ", and quotes nothing of the text.
+func Parse(data []byte) ([]Object, error) {
+	data = text.Decode(data)
+	documents, isJSON := splitJSON(data)
+	if !isJSON {
+		var err error
+		if documents, err = splitYAML(data); err != nil {
+			return nil, err
+		}
+	}
+	var objects []Object
+	for _, d := range documents {
+		var err error
+		if objects, err = d.appendObjects(objects); err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+// document is one part of a stream.
+type document struct {
+	text []byte
+	json []byte // set where the text was JSON already
+	line int    // of its first byte
+}
+
+func (d document) appendObjects(objects []Object) ([]Object, error) {
+	value := d.json
+	if value == nil {
+		var err error
+		if value, err = ValueToJSON(d.text); err != nil {
+			return nil, d.syntaxFault(fault.Syntax(err))
+		}
+	}
+	if string(value) == "null" {
+		return objects, nil
+	}
+	before := len(objects)
+	objects, err := appendFlattened(objects, value)
+	if err != nil {
+		line, _ := d.firstContent()
+		return nil, fault.Within(err, "line %d", line)
+	}
+	if len(objects) == before+1 && len(objects[before].json) == len(value) {
+		objects[before].source = d.text
+	}
+	return objects, nil
+}
+
+var opensObject = regexp.MustCompile(`^\s*(?:[-{\["'&!?%]|[^\s:]+\s*:(?:\s|$))`)
+
+// syntaxFault blames a stray first line rather than the one that the parser tripped on.
+func (d document) syntaxFault(e *fault.Error) error {
+	line, content := d.firstContent()
+	switch {
+	case !opensObject.Match(content):
+		e = fault.New("stray text where an object should start")
+	case e.Line > 0:
+		line = d.line + e.Line - 1
+	}
+	e.Line = 0
+	return fault.Within(e, "line %d", line)
+}
+
+// firstContent finds the first line that is neither blank nor a comment.
+func (d document) firstContent() (int, []byte) {
+	number := d.line
+	for line := range bytes.Lines(d.text) {
+		if trimmed := bytes.TrimSpace(line); len(trimmed) > 0 && trimmed[0] != '#' {
+			return number, line
+		}
+		number++
+	}
+	return d.line, nil
+}
+
+// appendFlattened follows the repo-server: anything with a list of items is a List.
+func appendFlattened(objects []Object, value []byte) ([]Object, error) {
+	if value[0] != '{' {
+		return nil, fault.New("not a Kubernetes object: it is %s", describe(value[0]))
+	}
+	top := readTop(value)
+	isNullList := top.items.Exists() && top.items.Type == gjson.Null && !top.hasBody
+	if top.Kind == "" || (!top.items.IsArray() && !isNullList) {
+		o, err := top.object(value)
+		return append(objects, o), err
+	}
+	for i, item := range top.items.Array() {
+		var err error
+		if objects, err = appendFlattened(objects, []byte(item.Raw)); err != nil {
+			return nil, fault.Within(err, "item %d", i+1)
+		}
+	}
+	return objects, nil
+}
+
+func describe(firstByte byte) string {
+	switch firstByte {
+	case '[':
+		return "a list"
+	case '"':
+		return "stray text"
+	default:
+		return "a single value"
+	}
+}
+
+// splitJSON reads a stream of JSON objects. Anything else may still be YAML.
+func splitJSON(data []byte) ([]document, bool) {
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		return nil, false
+	}
+	var documents []document
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	for line, start := 1, int64(0); ; start = decoder.InputOffset() {
+		// Decoding settles repeated keys as Argo CD does: the last one wins.
+		var value any
+		if err := decoder.Decode(&value); err != nil {
+			return documents, errors.Is(err, io.EOF)
+		}
+		compact, err := json.Marshal(value)
+		if err != nil {
+			return nil, false
+		}
+		source := data[start:decoder.InputOffset()]
+		documents = append(documents, document{text: source, json: compact, line: line})
+		line += bytes.Count(source, []byte("\n"))
+	}
+}
+
+// splitYAML cuts at the lines that start with "---", as apimachinery's reader does.
+func splitYAML(data []byte) ([]document, error) {
+	if bytes.IndexByte(data, '\r') >= 0 {
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	}
+	if !bytes.HasSuffix(data, []byte("\n")) {
+		data = append(data, '\n')
+	}
+	var documents []document
+	start, startLine, offset, number := 0, 1, 0, 0
+	for line := range bytes.Lines(data) {
+		number++
+		if rest, isSeparator := bytes.CutPrefix(line, []byte("---")); isSeparator {
+			if rest = bytes.TrimSpace(rest); len(rest) > 0 && rest[0] != '#' {
+				return nil, fault.New("line %d: text follows the document separator", number).
+					Hint("put --- on a line of its own")
+			}
+			documents = append(documents, document{text: data[start:offset], line: startLine})
+			start, startLine = offset+len(line), number+1
+		}
+		offset += len(line)
+	}
+	return append(documents, document{text: data[start:], line: startLine}), nil
+}

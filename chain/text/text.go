@@ -1,0 +1,14 @@
+// Package text turns a file's bytes into UTF-8.
+package text
+
+import (
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode drops a byte order mark, and converts UTF-16 that has one.
+func Decode(data []byte) []byte {
+	// The decoders replace what they cannot read, so there is no error.
+	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return decoded
+}

@@ -1,0 +1,152 @@
+package workcopy
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"sync"
+)
+
+// Op is a way of looking at the base.
+type Op uint8
+
+const (
+	// OpStat learned whether a name exists, its type and a link's target.
+	OpStat Op = iota
+	// OpList learned a folder's names and their types.
+	OpList
+	// OpRead learned a file's content.
+	OpRead
+)
+
+// Read is one look at the base. The folders in its Path are no links.
+type Read struct {
+	Op   Op
+	Path string
+}
+
+// Reads lists, in order of path, all that this copy and its forks saw of the base.
+func (f *FS) Reads() []Read {
+	f.base.mu.Lock()
+	defer f.base.mu.Unlock()
+	return slices.SortedFunc(maps.Keys(f.base.reads), func(a, b Read) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Op, b.Op))
+	})
+}
+
+// TimesRead counts how often this copy and its forks gave out a file's content.
+// The name is one that Resolve returned.
+func (f *FS) TimesRead(real string) int {
+	f.base.mu.Lock()
+	defer f.base.mu.Unlock()
+	return f.base.timesRead[real]
+}
+
+// Fingerprint digests what the reads would see in base. Two bases with the same
+// fingerprint look alike to a render that made those reads.
+func Fingerprint(base fs.FS, reads []Read) [sha256.Size]byte {
+	view := newRecorder(base)
+	digest := sha256.New()
+	for _, read := range reads {
+		var seen []byte
+		var err error
+		switch read.Op {
+		case OpStat:
+			var found info
+			found, err = describe(base, read.Path)
+			seen = fmt.Appendf(nil, "%d %s", found.mode, found.target)
+		case OpList:
+			var entries []fs.DirEntry
+			entries, err = view.readDir(read.Path)
+			for _, e := range entries {
+				seen = fmt.Appendf(seen, "%d %s/", e.Type(), e.Name())
+			}
+		default:
+			seen, err = fs.ReadFile(base, read.Path)
+		}
+		fmt.Fprintf(digest, "%d %d %s %t %d\n", read.Op, len(read.Path), read.Path, err == nil, len(seen))
+		digest.Write(seen)
+	}
+	return [sha256.Size]byte(digest.Sum(nil))
+}
+
+const hiddenAtRoot = ".git"
+
+// recorder is the only way to the base, and notes each look.
+type recorder struct {
+	base fs.FS
+
+	mu        sync.Mutex
+	reads     map[Read]bool
+	described map[string]info
+	timesRead map[string]int
+}
+
+func newRecorder(base fs.FS) *recorder {
+	return &recorder{base: base, reads: map[Read]bool{}, described: map[string]info{}, timesRead: map[string]int{}}
+}
+
+func (r *recorder) note(op Op, name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.reads[Read{op, name}] = true
+}
+
+func (r *recorder) countRead(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.timesRead[name]++
+}
+
+func (r *recorder) lstat(name string) (info, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if found, known := r.described[name]; known {
+		return found, nil
+	}
+	r.reads[Read{OpStat, name}] = true
+	found, err := describe(r.base, name)
+	if err == nil {
+		r.described[name] = found
+	}
+	return found, err
+}
+
+func describe(base fs.FS, name string) (info, error) {
+	if name == hiddenAtRoot {
+		return info{}, fs.ErrNotExist
+	}
+	stat, err := fs.Lstat(base, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return info{}, fs.ErrNotExist
+	} else if err != nil {
+		return info{}, err
+	}
+	found := info{name: path.Base(name), mode: stat.Mode().Type()}
+	switch found.mode {
+	case 0:
+		found.size = stat.Size()
+	case fs.ModeSymlink:
+		found.target, err = fs.ReadLink(base, name)
+	}
+	return found, err
+}
+
+func (r *recorder) readFile(name string) ([]byte, error) {
+	r.note(OpRead, name)
+	return fs.ReadFile(r.base, name)
+}
+
+func (r *recorder) readDir(name string) ([]fs.DirEntry, error) {
+	r.note(OpList, name)
+	entries, err := fs.ReadDir(r.base, name)
+	if name == "." {
+		entries = slices.DeleteFunc(slices.Clone(entries), func(e fs.DirEntry) bool { return e.Name() == hiddenAtRoot })
+	}
+	return entries, err
+}
