@@ -1,0 +1,192 @@
+package chain
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"sync"
+	"testing/fstest"
+
+	"argocd-chain/chain/config"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/workcopy"
+)
+
+// Engine runs chains. It evaluates what tenants wrote, so it belongs in a worker.
+type Engine struct {
+	Kinds []Kind
+	Host  Host
+	// Scratch is the folder under which programs get their checkouts.
+	Scratch string
+	// OnStage, if set, is told of each stage of the top chain as it starts, by a
+	// fault that has its place and no cause. It may be called concurrently.
+	OnStage func(place fault.Error)
+}
+
+// run is the state that one request's chains share.
+type run struct {
+	*Engine
+	request Request
+
+	mu        sync.Mutex
+	envRead   map[string]bool
+	concealed []string
+	volatile  string
+	warnings  fault.List
+	includes  int
+}
+
+func (e *Engine) newRun(request Request) *run {
+	request.Dir = path.Clean(request.Dir)
+	return &run{Engine: e, request: request, envRead: map[string]bool{}}
+}
+
+// Run renders a request on a repository, which it never writes.
+func (e *Engine) Run(ctx context.Context, base fs.FS, request Request) (Outcome, error) {
+	r := e.newRun(request)
+	var outcome Outcome
+	var err error
+	if request.After != nil {
+		err = r.runAfter(ctx, &outcome)
+	} else {
+		files := workcopy.New(base)
+		err = r.runApp(ctx, folder{Files: files, Dir: r.request.Dir}, &outcome)
+		outcome.Reads = files.Reads()
+	}
+	if err != nil {
+		outcome.Objects = nil
+	}
+	outcome.EnvRead = slices.Sorted(maps.Keys(r.envRead))
+	outcome.Volatile, outcome.Warnings = r.volatile, r.warnings
+	if request.Trace {
+		outcome.Concealed = r.concealed
+	}
+	return outcome, err
+}
+
+func (r *run) runApp(ctx context.Context, at folder, outcome *Outcome) error {
+	parameters, err := r.request.Env.Parameters()
+	if err != nil {
+		return err
+	}
+	from, err := at.locateForApp(parameters)
+	if err != nil {
+		return err
+	}
+	values, err := givenByApp(r.request, parameters)
+	if err != nil {
+		return err
+	}
+	outcome.File, at.chainFile = from.file, from.file
+	p, err := r.prepare(from, at, values, "set NAME in the Application's plugin.parameters, or pass --var NAME=…, or give it a default")
+	if err != nil {
+		return err
+	}
+	p.ancestors = []string{at.Dir}
+	if r.request.Trace {
+		for _, v := range p.scope.declared {
+			outcome.Variables = append(outcome.Variables, VariableReport{Name: v.name, Type: string(v.valueType), Value: v.value, Origin: v.origin})
+		}
+	}
+	stages, err := p.until(r.request.Until)
+	if err != nil {
+		return err
+	}
+	x := execution{run: r, plan: p, at: at, top: true}
+	err = x.runStages(ctx, stages)
+	outcome.Stages, outcome.Objects = x.reports, x.stream
+	if err != nil || r.request.Until != "" {
+		return err
+	}
+	if err := x.finish(); err != nil {
+		return err
+	}
+	return x.rejectCiphertext()
+}
+
+// until returns the stages up to the one with the given name, number or kind.
+func (p *plan) until(last string) ([]*plannedStage, error) {
+	if last == "" {
+		return p.stages, nil
+	}
+	var known []string
+	for _, key := range []func(*plannedStage) string{
+		func(s *plannedStage) string { return s.options.Name },
+		func(s *plannedStage) string { return s.kind },
+		func(s *plannedStage) string { return strconv.Itoa(s.number) },
+	} {
+		for i, s := range p.stages {
+			if key(s) == last {
+				return p.stages[:i+1], nil
+			}
+			if key(s) != "" && !slices.Contains(known, key(s)) {
+				known = append(known, key(s))
+			}
+		}
+	}
+	return nil, fault.New("the chain has no stage %q", last).Suggest(last, known)
+}
+
+// runAfter runs the policy's stages, on no files and none of the Application's values.
+func (r *run) runAfter(ctx context.Context, outcome *Outcome) error {
+	r.request.Env = r.request.Env.Build()
+	p := &plan{source: source{label: "policy after"}, scope: newScope(r, nil), ancestors: []string{"."}}
+	root, err := config.Parse(r.request.After.Stages)
+	if err == nil {
+		err = config.Decode(root, &p.document.Stages, config.Options{})
+	}
+	if err != nil {
+		return withoutLines(p.place(fault.All(err)))
+	}
+	at := folder{Files: workcopy.New(fstest.MapFS{}), Dir: "."}
+	if faults := r.planStages(p, at); len(faults) > 0 {
+		return withoutLines(faults)
+	}
+	// What the chain was allowed to give, the policy's stages may pass on.
+	p.document.AllowEmpty = len(r.request.After.Stream) == 0
+	x := execution{run: r, plan: p, at: at, top: true, stream: r.request.After.Stream}
+	if err = x.runStages(ctx, p.stages); err == nil {
+		err = x.finish()
+	}
+	outcome.Stages, outcome.Objects = x.reports, x.stream
+	return withoutLines(fault.All(err))
+}
+
+// withoutLines drops lines that count in an excerpt of the policy.
+func withoutLines(faults fault.List) error {
+	for _, e := range faults {
+		e.Line = 0
+	}
+	return faults.Err()
+}
+
+// Announce lists a chain's declared variables. It needs no value, and runs no stage.
+func (e *Engine) Announce(base fs.FS, request Request) ([]Announcement, error) {
+	r := e.newRun(request)
+	parameters, err := request.Env.Parameters()
+	if err != nil {
+		return nil, err
+	}
+	from, err := folder{Files: workcopy.New(base), Dir: r.request.Dir}.locateForApp(parameters)
+	if err != nil {
+		return nil, err
+	}
+	p, faults := r.read(from)
+	if len(faults) > 0 {
+		return nil, faults
+	}
+	announcements := []Announcement{}
+	for _, v := range p.scope.declared {
+		announcements = append(announcements, v.announcement())
+	}
+	return announcements, nil
+}
+
+func (r *run) warn(faults fault.List) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.warnings = append(r.warnings, faults...)
+}

@@ -1,0 +1,165 @@
+package chain
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+	"argocd-chain/chain/workcopy"
+)
+
+// execution is one chain under way.
+type execution struct {
+	*run
+	plan *plan
+	at   folder
+	top  bool
+
+	stream  []object.Object
+	reports []StageReport
+	unread  []unreadOutput
+}
+
+// stageResult is what running a stage gave, before the stream takes it.
+type stageResult struct {
+	objects  []object.Object
+	faults   fault.List
+	duration time.Duration
+}
+
+func (x *execution) runStages(ctx context.Context, stages []*plannedStage) error {
+	for len(stages) > 0 {
+		batch := stages[:batchLength(stages)]
+		stages = stages[len(batch):]
+		var before *workcopy.FS
+		if x.request.Trace || len(x.unread) > 0 {
+			before = x.at.Files.Fork()
+		}
+		for i, result := range x.runBatch(ctx, batch) {
+			if err := x.take(batch[i], result, before); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// batchLength counts the first stages that cannot affect one another.
+func batchLength(stages []*plannedStage) int {
+	n := 0
+	for n < len(stages) && !stages[n].skipped && stages[n].role == IsolatedRenderer && stages[n].output == "" {
+		n++
+	}
+	return max(n, 1)
+}
+
+// runBatch lets every stage finish, so that the error reported is the first
+// stage's whichever was quicker.
+func (x *execution) runBatch(ctx context.Context, batch []*plannedStage) []stageResult {
+	if len(batch) == 1 {
+		return []stageResult{x.runStage(ctx, batch[0])}
+	}
+	results := make([]stageResult, len(batch))
+	var group errgroup.Group
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 4))
+	for i, stage := range batch {
+		group.Go(func() error {
+			results[i] = x.runStage(ctx, stage)
+			return nil
+		})
+	}
+	_ = group.Wait() // the results hold the errors
+	return results
+}
+
+func (x *execution) runStage(ctx context.Context, stage *plannedStage) (result stageResult) {
+	if stage.skipped {
+		return result
+	}
+	if x.top && x.OnStage != nil {
+		x.OnStage(*stage.place(fault.List{{}})[0])
+	}
+	step := &Step{
+		folder: x.at, Stream: slices.Clip(x.stream), App: x.request.Env.App(), Grants: x.request.Grants,
+		Host: x.Host, Lint: x.request.Lint, run: x.run, stage: stage,
+	}
+	start := time.Now()
+	defer func() {
+		if cause := recover(); cause != nil {
+			result.faults = step.place(panicFault(cause))
+		}
+		for _, dir := range step.checkouts {
+			_ = os.RemoveAll(dir) // the scratch folder's owner empties it too
+		}
+		result.duration = time.Since(start)
+	}()
+	err := context.Cause(ctx)
+	if err == nil {
+		result.objects, err = stage.config.Run(ctx, step)
+	}
+	result.faults = step.place(err)
+	return result
+}
+
+// panicFault shows a panic's text only where the runtime wrote it: a library's may hold an object.
+func panicFault(cause any) error {
+	e := fault.New("the stage crashed on this input")
+	if runtimeErr, ok := cause.(runtime.Error); ok {
+		e.Cause += ": " + runtimeErr.Error()
+	}
+	return e.Hint("look for a malformed file among those that it reads")
+}
+
+// take applies a stage's result to the stream, and reports the stage.
+func (x *execution) take(stage *plannedStage, result stageResult, before *workcopy.FS) error {
+	report := StageReport{Number: stage.number, Kind: stage.kind, Name: stage.options.Name, Skipped: stage.skipped, Duration: result.duration}
+	err := result.faults.Err()
+	if err == nil && !stage.skipped {
+		x.noteReads(stage, before)
+		err = x.apply(stage, result.objects)
+	}
+	if x.top && x.request.Trace {
+		report.Stream, report.Changes = slices.Clip(x.stream), x.at.Files.ChangesSince(before)
+	}
+	x.reports = append(x.reports, report)
+	return err
+}
+
+func (x *execution) apply(stage *plannedStage, objects []object.Object) error {
+	switch {
+	case stage.output != "":
+		if stage.role == Transformer {
+			x.stream = nil
+		}
+		return x.writeOutput(stage, objects)
+	case stage.role == Transformer:
+		x.stream = slices.Clip(objects)
+	case stage.role != Modifier:
+		x.stream = append(x.stream, objects...)
+	}
+	return nil
+}
+
+// finish checks that the chain has lost nothing.
+func (x *execution) finish() error {
+	if err := x.checkOutputsRead(); err != nil {
+		return err
+	}
+	if len(x.stream) == 0 && !x.plan.document.AllowEmpty {
+		return x.plan.place(fault.List{fault.New("the chain gave no objects, which would prune the whole app").At("stages").
+			Hint("check each stage's when and files; if this is meant, put allowEmpty: true at the top of the chain file")})
+	}
+	for _, v := range x.plan.scope.declared {
+		if x.request.Lint && !v.used {
+			x.warn(x.plan.place(fault.List{fault.New("variable %s is never used", v.name).At("vars.%s", v.name).
+				Hint("remove it, or list the file that uses it in an envsubst stage")}))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,173 @@
+package chain
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/workcopy"
+)
+
+// folder reads the paths that a chain's author writes.
+type folder struct {
+	// Files is the working copy. Its names are from the repository's root.
+	Files *workcopy.FS
+	// Dir is the name of the folder that the chain's paths are relative to.
+	Dir string
+	// chainFile is the running chain's file, which may have any name.
+	chainFile string
+}
+
+// Path turns a path as the author wrote it into a name of the working copy.
+func (f folder) Path(written string) (string, error) {
+	name := path.Join(f.Dir, written)
+	if path.IsAbs(written) {
+		name = path.Join(".", strings.TrimLeft(written, "/"))
+	}
+	if !fs.ValidPath(name) {
+		return "", fault.New("path %q leads outside the repository", written).
+			Hint("paths are relative to the chain's folder, and / is the repository's root")
+	}
+	return name, nil
+}
+
+// Rel turns a name of the working copy into a path as the author would write it.
+func (f folder) Rel(name string) string {
+	rel, err := filepath.Rel(f.Dir, name)
+	if err != nil {
+		return "/" + name
+	}
+	return rel
+}
+
+// ReadFile reads a path as the author wrote it. An error calls the file what, as
+// in "values file".
+func (f folder) ReadFile(what, written string) ([]byte, error) {
+	name, err := f.Path(written)
+	if err != nil {
+		return nil, err
+	}
+	data, err := f.Files.ReadFile(name)
+	if err != nil {
+		return nil, f.Unreadable(what, written, err)
+	}
+	return data, nil
+}
+
+// Unreadable words an error of the working copy for a path as the author wrote it.
+func (f folder) Unreadable(what, written string, err error) *fault.Error {
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return f.Missing(what, written)
+	case errors.Is(err, workcopy.ErrOutside):
+		return fault.New("%s %q leads outside the repository", what, written).Hint("a symbolic link must be relative, and stay inside")
+	case errors.Is(err, syscall.EISDIR):
+		return fault.New("%s %q is a folder", what, written).Hint("name a file in it")
+	case errors.Is(err, syscall.ENOTDIR):
+		return fault.New("%s %q is not a folder", what, written)
+	}
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return fault.New("%s %q cannot be read: %v", what, written, err)
+}
+
+// Missing says that a path does not exist, and suggests a near one that does.
+func (f folder) Missing(what, written string) *fault.Error {
+	e := fault.New("%s %q does not exist", what, written)
+	if strings.Contains(written, `\`) {
+		return e.Hint("separate folders with /")
+	}
+	parts := strings.Split(written, "/")
+	for i, part := range parts {
+		dir, err := f.Path(strings.Join(parts[:i], "/") + strings.Repeat("/", min(i, 1)))
+		if err != nil {
+			break
+		}
+		if _, err := f.Files.Lstat(path.Join(dir, part)); err == nil {
+			continue
+		}
+		entries, _ := f.Files.ReadDir(dir) // a hint may be left out
+		names := make([]string, len(entries))
+		for j, entry := range entries {
+			names[j] = entry.Name()
+		}
+		if parts[i] = fault.Nearest(part, names); parts[i] != "" {
+			return e.Hint("did you mean %q?", strings.Join(parts, "/"))
+		}
+		break
+	}
+	return e.Hint("paths are relative to the chain's folder, and / is the repository's root")
+}
+
+// Glob expands the config field's list of paths and ** globs into names of the
+// working copy: in the list's order, sorted within a glob, and each once. An
+// entry that gives no file is an error.
+func (f folder) Glob(field string, patterns []string) ([]string, error) {
+	var names []string
+	var faults fault.List
+	seen := map[string]bool{}
+	for i, pattern := range patterns {
+		matches, err := f.glob(pattern)
+		if err != nil {
+			faults = append(faults, fault.From(err).At("%s[%d]", field, i))
+		}
+		for _, name := range matches {
+			if !seen[name] {
+				seen[name], names = true, append(names, name)
+			}
+		}
+	}
+	return names, faults.Err()
+}
+
+var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
+
+func (f folder) glob(pattern string) ([]string, error) {
+	name, err := f.Path(pattern)
+	if err != nil {
+		return nil, err
+	}
+	switch found, err := f.Files.Stat(name); {
+	case err == nil && found.IsDir():
+		return nil, fault.New("%q is a folder", pattern).Hint("for the files in it, write %q", path.Join(pattern, "**/*.yaml"))
+	case err == nil:
+		return []string{name}, nil
+	case !strings.ContainsAny(pattern, "*?[{"):
+		return nil, f.Unreadable("file", pattern, err)
+	}
+	rooted, _ := folder{Dir: globEscaper.Replace(f.Dir)}.Path(pattern) // it has passed Path above
+	matches, err := doublestar.Glob(f.Files, rooted, doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors())
+	if errors.Is(err, doublestar.ErrBadPattern) {
+		return nil, fault.New("%q is not a valid glob", pattern)
+	} else if err != nil {
+		return nil, f.Unreadable("glob", pattern, err)
+	}
+	var files []string
+	for _, match := range matches {
+		found, err := f.Files.Stat(match)
+		if err != nil {
+			return nil, f.Unreadable("file", f.Rel(match), err)
+		}
+		if !found.IsDir() && !f.IsChainFile(match) {
+			files = append(files, match)
+		}
+	}
+	if len(files) == 0 {
+		return nil, fault.New("glob %q matches no file", pattern).Hint("* stays within a folder, and ** crosses folders")
+	}
+	slices.Sort(files)
+	return files, nil
+}
+
+// IsChainFile reports whether a name of the working copy is a chain file.
+func (f folder) IsChainFile(name string) bool {
+	return name == f.chainFile || slices.Contains(chainFileNames, path.Base(name))
+}

@@ -1,0 +1,82 @@
+package chain
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+	"argocd-chain/chain/subst"
+)
+
+// Step is what one running stage may see and do.
+type Step struct {
+	folder
+	// Stream is the objects so far. The stage must not change the slice.
+	Stream []object.Object
+	App    App
+	Grants Grants
+	Host   Host
+	// Lint says that warnings are wanted even where they cost time.
+	Lint bool
+
+	run       *run
+	stage     *plannedStage
+	checkouts []string
+}
+
+// Substituter substitutes the chain's variables, under the stage's keep list.
+func (s *Step) Substituter() *subst.Substituter { return s.stage.substituter }
+
+// Checkout writes the working copy to a real folder for a program. The folder
+// goes when the stage ends; Files.ReplaceWith takes its changes back.
+func (s *Step) Checkout() (string, error) {
+	dir, err := os.MkdirTemp(s.run.Scratch, "checkout")
+	if err != nil {
+		return "", fault.New("no temporary folder can be made for the program").Hint("give the sidecar a writable /tmp")
+	}
+	s.checkouts = append(s.checkouts, dir)
+	return dir, s.Files.Export(dir)
+}
+
+// Conceal keeps values out of every error and warning of this render.
+func (s *Step) Conceal(values ...string) {
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	s.run.concealed = append(s.run.concealed, values...)
+}
+
+// Volatile says why this render's result must not be reused.
+func (s *Step) Volatile(reason string) {
+	s.run.mu.Lock()
+	defer s.run.mu.Unlock()
+	if s.run.volatile == "" {
+		s.run.volatile = reason
+	}
+}
+
+// Warn tells the chain's author of something that does not stop the render.
+func (s *Step) Warn(err error) { s.run.warn(s.place(err)) }
+
+// place gives a stage's faults their file, line and stage, and makes them safe to show.
+func (s *Step) place(err error) fault.List {
+	return s.stage.place(s.run.redact(err, s.Stream))
+}
+
+// Include runs another folder's chain, with the given variables, on an empty
+// stream and its own view of the files.
+func (s *Step) Include(ctx context.Context, written string, vars map[string]string) ([]object.Object, error) {
+	dir, err := s.Path(written)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := s.Files.ReadDir(dir); err != nil {
+		return nil, s.Unreadable("folder", written, err)
+	}
+	if dir, err = s.Files.Resolve(dir); err != nil {
+		return nil, err
+	}
+	inner := folder{Files: s.Files.Fork(), Dir: dir}
+	return s.run.include(ctx, inner, slices.Clone(s.stage.chain.ancestors), vars)
+}

@@ -1,0 +1,102 @@
+// Package manifests is the stage that adds plain YAML and JSON files to the stream.
+package manifests
+
+import (
+	"bytes"
+	"context"
+	"path"
+	"strings"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+)
+
+// Kind is the manifests stage.
+var Kind = chain.Kind{
+	Name:    "manifests",
+	Summary: "Adds the objects of plain YAML and JSON files.",
+	New:     func() chain.Stage { return &Config{} },
+}
+
+// Config is the stage's fields.
+type Config struct {
+	Files []string `json:"files" doc:"Files or globs to read. The default is the YAML and JSON files of the chain's own folder."`
+}
+
+// skipMark is Argo CD's way of keeping a file out of a directory source.
+const skipMark = "+argocd:skip-file-rendering"
+
+// Check implements chain.Stage.
+func (c *Config) Check(checker *chain.Checker) chain.Role {
+	if c.Files != nil && len(c.Files) == 0 {
+		checker.Report(fault.New("files is empty").At("files").Hint("list a file, or remove files to read the folder's own"))
+	}
+	return chain.Renderer
+}
+
+// Run implements chain.Stage.
+func (c *Config) Run(_ context.Context, step *chain.Step) ([]object.Object, error) {
+	names, err := step.Glob("files", c.Files)
+	if c.Files == nil {
+		names, err = folderFiles(step)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var objects []object.Object
+	var faults fault.List
+	for _, name := range names {
+		found, err := read(step, name)
+		objects, faults = append(objects, found...), append(faults, fault.All(err)...)
+	}
+	return objects, faults.Err()
+}
+
+func folderFiles(step *chain.Step) ([]string, error) {
+	entries, err := step.Files.ReadDir(step.Dir)
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, e := range entries {
+		name := path.Join(step.Dir, e.Name())
+		switch extension := strings.ToLower(path.Ext(name)); {
+		case e.IsDir() || step.IsChainFile(name):
+		case extension == ".yaml" || extension == ".yml" || extension == ".json":
+			names = append(names, name)
+		case extension == ".jsonnet":
+			// Argo CD's directory source would render it.
+			return nil, fault.New("%s would be left out", e.Name()).Hint("in a chain file, list the plain files under files, and add a jsonnet stage")
+		}
+	}
+	return names, nil
+}
+
+func read(step *chain.Step, name string) ([]object.Object, error) {
+	shown := step.Rel(name)
+	data, err := step.ReadFile("file", shown)
+	if err != nil {
+		return nil, err
+	}
+	// Such as .sops.yaml and .argocd-source.yaml.
+	isSettings := strings.HasPrefix(path.Base(name), ".") && !bytes.Contains(data, []byte("apiVersion"))
+	if isSettings || bytes.Contains(data, []byte(skipMark)) {
+		return nil, nil
+	}
+	objects, err := object.Parse(data)
+	if err != nil {
+		e := fault.From(fault.Within(err, "%s", shown))
+		if strings.Contains(e.Cause, "not a Kubernetes object") {
+			e = e.Hint("if the file is no manifest, list the others under files, or put # %s in it", skipMark)
+		}
+		return nil, e
+	}
+	for _, o := range objects {
+		if o.Group() == "kustomize.config.k8s.io" || o.APIVersion == chain.APIVersion {
+			return nil, fault.New("%s is a %s, which is no object for a cluster", shown, o.Kind).
+				Hint("list the other files under files; a kustomization needs a kustomize stage")
+		}
+	}
+	return objects, nil
+}

@@ -1,0 +1,18 @@
+// Package plugins lists the stages that a chain can use.
+package plugins
+
+import (
+	"argocd-chain/chain"
+	"argocd-chain/plugins/envsubst"
+	"argocd-chain/plugins/include"
+	"argocd-chain/plugins/manifests"
+)
+
+// All returns every kind of stage, in order of name.
+func All() []chain.Kind {
+	return []chain.Kind{
+		envsubst.Kind,
+		include.Kind,
+		manifests.Kind,
+	}
+}
