@@ -1,16 +1,88 @@
 package chain
 
+import "net/url"
+
+// FetchKind says what a FetchCall asks for, which decides the policy's rule,
+// the size limit and the caching.
+type FetchKind string
+
+// The things that a Host fetches.
+const (
+	// FetchFile is a values file at URL.
+	FetchFile FetchKind = "file"
+	// FetchBase is a file at URL that a kustomization names.
+	FetchBase FetchKind = "base"
+
+	// FetchIndex is the index of the chart repository at URL.
+	FetchIndex FetchKind = "index"
+	// FetchArchive is the chart at URL that the index of Repository lists.
+	FetchArchive FetchKind = "archive"
+	// KeepExcerpt fetches nothing. It leaves Body, what the index with Digest says
+	// of Chart, for this tenant's later FetchIndex calls.
+	KeepExcerpt FetchKind = "excerpt"
+
+	// FetchTags is the tags of the OCI repository at URL, one a line.
+	FetchTags FetchKind = "tags"
+	// FetchManifest is the manifest with Digest, or else with Tag.
+	FetchManifest FetchKind = "manifest"
+	// FetchBlob is the layer with Digest.
+	FetchBlob FetchKind = "blob"
+
+	// FetchGitRefs is the references that the git repository at URL advertises.
+	FetchGitRefs FetchKind = "git-refs"
+	// FetchGitPack is its answer to the upload-pack request in Body.
+	FetchGitPack FetchKind = "git-pack"
+)
+
 // FetchCall asks for one remote thing. Stages reach it through package remote.
 type FetchCall struct {
-	URL string
+	Kind       FetchKind
+	URL        string
+	Repository string
+	Chart      string
+	Tag        string
+	// Digest, as "sha256:…", is what the bytes must hash to.
+	Digest string
+	Body   []byte
+
+	// Pinned says that the caller looks for something that should never change,
+	// so that an old copy will do while the source is down.
+	Pinned bool
+	// Refresh says that no copy will do.
+	Refresh bool
+}
+
+// Repeatable reports whether a render that made this call may be reused.
+func (c FetchCall) Repeatable() bool {
+	return c.Pinned || c.Digest != "" || c.Kind == FetchGitPack
 }
 
 // FetchResult is the bytes of a remote thing, unparsed.
 type FetchResult struct {
 	Body []byte
+	// Digest is that of the whole thing, as the Host computed it.
+	Digest string
+	// Missing says that the source has no such thing.
+	Missing bool
+	// Cached says that the source did not send Body for this call.
+	Cached bool
+	// Excerpt says that Body is what KeepExcerpt left, and not the index.
+	Excerpt bool
+	// Moved is the URL to which a git repository redirected.
+	Moved string
 }
 
-// KeyCall asks for the data key of a SOPS file.
+// DisplayURL returns a URL as a message may show it: without the user, the
+// password and the query, any of which may be a secret.
+func DisplayURL(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Opaque != "" {
+		return "a malformed URL"
+	}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}).String()
+}
+
+// KeyCall asks for the data key of a SOPS file, or for one share of it.
 type KeyCall struct {
 	// Wrapped holds the key, once for each age recipient.
 	Wrapped []string
@@ -18,5 +90,8 @@ type KeyCall struct {
 
 // KeyResult is one file's data key. The age identities stay with the Host.
 type KeyResult struct {
-	Key []byte
+	// Key is nil when none of the tenant's identities fits, and Remedy then says
+	// how to supply one.
+	Key    []byte
+	Remedy string
 }

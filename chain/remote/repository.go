@@ -1,0 +1,92 @@
+package remote
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+	"strings"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+)
+
+// excerptAbove is the size from which an index is worth not reading again.
+const excerptAbove = 64 << 10
+
+func indexedChart(ctx context.Context, host chain.Host, ref ChartRef, want selector) (ChartArchive, error) {
+	call := chain.FetchCall{Kind: chain.FetchIndex, URL: ref.RepoURL, Chart: ref.Name, Pinned: want.pinned()}
+	return withRefresh(ctx, host, call, func(index chain.FetchResult) (ChartArchive, error) {
+		releases, err := listedReleases(ctx, host, ref, index)
+		if err != nil {
+			return ChartArchive{}, err
+		}
+		chosen, err := want.choose(releases, ref.RepoURL)
+		if err != nil {
+			return ChartArchive{}, err
+		}
+		address, err := archiveURL(ref.RepoURL, chosen)
+		if err != nil {
+			return ChartArchive{}, err
+		}
+		if strings.HasPrefix(address, "oci://") {
+			return listedOCIChart(ctx, host, address, chosen.Version)
+		}
+		archive, err := host.Fetch(ctx, chain.FetchCall{
+			Kind: chain.FetchArchive, URL: address, Repository: ref.RepoURL, Digest: chosen.digest(), Pinned: want.pinned(),
+		})
+		if err == nil && archive.Missing {
+			err = fault.New("the index lists %s, which does not exist", chain.DisplayURL(address)).
+				Hint("choose another version, or have the repository's index rebuilt")
+		}
+		return ChartArchive{Data: archive.Body, Version: chosen.Version}, err
+	})
+}
+
+func listedReleases(ctx context.Context, host chain.Host, ref ChartRef, index chain.FetchResult) ([]release, error) {
+	if index.Missing {
+		return nil, fault.New("%s has no index.yaml", chain.DisplayURL(ref.RepoURL)).
+			Hint("check the repository's URL, and write oci:// for a registry; %s", hiddenHint)
+	}
+	if index.Excerpt {
+		var releases []release
+		err := json.Unmarshal(index.Body, &releases)
+		return releases, err
+	}
+	releases, err := readIndex(index.Body, ref.Name)
+	if err != nil {
+		return nil, fault.Within(err, "%s", chain.DisplayURL(ref.RepoURL))
+	}
+	if len(index.Body) > excerptAbove {
+		excerpt, err := json.Marshal(releases)
+		if err != nil {
+			return nil, err
+		}
+		// Without the excerpt, the next render only takes longer.
+		_, _ = host.Fetch(ctx, chain.FetchCall{Kind: chain.KeepExcerpt, URL: ref.RepoURL, Chart: ref.Name, Digest: index.Digest, Body: excerpt})
+	}
+	return releases, nil
+}
+
+// archiveURL resolves an index entry's URL as Helm does: a relative one lies
+// below the repository, and takes its query.
+func archiveURL(repoURL string, r release) (string, error) {
+	unusable := fault.New("%s lists version %s with no usable URL", chain.DisplayURL(repoURL), r.Version).
+		Hint("choose another version, or have the repository's index rebuilt")
+	if len(r.URLs) == 0 {
+		return "", unusable
+	}
+	listed, err := url.Parse(r.URLs[0])
+	if err != nil {
+		return "", unusable
+	}
+	if listed.IsAbs() {
+		return r.URLs[0], nil
+	}
+	base, err := url.Parse(repoURL)
+	if err != nil {
+		return "", unusable
+	}
+	resolved := base.JoinPath("/").ResolveReference(listed)
+	resolved.RawQuery = base.RawQuery
+	return resolved.String(), nil
+}

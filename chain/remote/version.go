@@ -1,0 +1,113 @@
+package remote
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"github.com/opencontainers/go-digest"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+)
+
+// selector is a parsed ChartRef.Version.
+type selector struct {
+	version    string // as written; may be a range, or empty
+	constraint *semver.Constraints
+	digest     string
+}
+
+func parseSelector(text string) (selector, error) {
+	s := selector{version: strings.TrimSpace(text)}
+	if before, hex, found := strings.Cut(s.version, "sha256:"); found {
+		s.version, s.digest = strings.TrimSuffix(before, "@"), "sha256:"+hex
+		if digest.SHA256.Validate(hex) != nil {
+			return s, fault.New("%q is not a digest", s.digest).Hint("a digest is sha256: and 64 lower-case hex digits")
+		}
+	}
+	written := s.version
+	if written == "" {
+		written = "*"
+	}
+	var err error
+	if s.constraint, err = semver.NewConstraint(written); err != nil {
+		return s, fault.New("%q is not a version, a range or a digest", text).
+			Hint(`write it as 1.2.3, ^1.2.0 or sha256:…; "*" is the latest release`)
+	}
+	return s, nil
+}
+
+// pinned reports whether the selector names one release for good.
+func (s selector) pinned() bool {
+	_, err := semver.StrictNewVersion(strings.TrimPrefix(s.version, "v"))
+	return err == nil || s.digest != ""
+}
+
+// pins reports whether no later release could be chosen in place of version:
+// 1.2.3 also selects 1.2.3+build, until there is a 1.2.3.
+func (s selector) pins(version string) bool {
+	return s.digest != "" || s.pinned() && strings.TrimPrefix(s.version, "v") == strings.TrimPrefix(version, "v")
+}
+
+// release is one version of a chart.
+type release struct {
+	Version string   `json:"version" yaml:"version"`
+	Digest  string   `json:"digest"  yaml:"digest"`
+	URLs    []string `json:"urls"    yaml:"urls"`
+}
+
+// choose returns the release with the digest, or else the one written just so,
+// or else the highest within the range.
+func (s selector) choose(releases []release, source string) (release, error) {
+	type candidate struct {
+		release
+		parsed *semver.Version
+	}
+	var candidates []candidate
+	for _, r := range releases {
+		if parsed, err := semver.NewVersion(r.Version); err == nil {
+			candidates = append(candidates, candidate{r, parsed})
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b candidate) int { return b.parsed.Compare(a.parsed) })
+
+	var at int
+	if s.digest != "" {
+		at = slices.IndexFunc(candidates, func(c candidate) bool {
+			return c.digest() == s.digest && (s.version == "" || s.constraint.Check(c.parsed))
+		})
+	} else if at = slices.IndexFunc(candidates, func(c candidate) bool { return c.Version == s.version }); at < 0 {
+		at = slices.IndexFunc(candidates, func(c candidate) bool { return s.constraint.Check(c.parsed) })
+	}
+	if at >= 0 {
+		return candidates[at].release, nil
+	}
+
+	const mostListed = 8
+	var newest []string
+	for _, c := range candidates[:min(len(candidates), mostListed)] {
+		newest = append(newest, c.Version)
+	}
+	return release{}, s.unknown(source, newest)
+}
+
+func (s selector) unknown(source string, newest []string) error {
+	wanted := strings.Trim(s.version+"@"+s.digest, "@")
+	if wanted == "" {
+		wanted = "*"
+	}
+	err := fault.New("%s has no version %q", chain.DisplayURL(source), wanted)
+	if len(newest) == 0 {
+		return err.Hint("check the chart's name and version; %s", hiddenHint)
+	}
+	return err.Hint("its newest versions are %s", strings.Join(newest, ", "))
+}
+
+// digest returns the index's digest in the form that the Host takes.
+func (r release) digest() string {
+	if r.Digest == "" {
+		return ""
+	}
+	return "sha256:" + strings.TrimPrefix(strings.ToLower(r.Digest), "sha256:")
+}
