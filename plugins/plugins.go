@@ -4,6 +4,7 @@ package plugins
 import (
 	"argocd-chain/chain"
 	"argocd-chain/plugins/envsubst"
+	"argocd-chain/plugins/helm"
 	"argocd-chain/plugins/include"
 	"argocd-chain/plugins/manifests"
 )
@@ -12,6 +13,7 @@ import (
 func All() []chain.Kind {
 	return []chain.Kind{
 		envsubst.Kind,
+		helm.Kind,
 		include.Kind,
 		manifests.Kind,
 	}

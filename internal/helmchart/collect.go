@@ -1,0 +1,131 @@
+package helmchart
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+)
+
+// manifest is what `helm template` prints, in its order.
+type manifest struct{ plain, hooks []*document }
+
+// collect parses each document once, to choose and sort them as Helm does.
+func collect(step *chain.Step, helm *major, r *release, outputs []output, options Options) (*manifest, error) {
+	var crds, printed []*document
+	if !options.SkipCRDs {
+		crds = crdsOf(r.root)
+	}
+	for _, out := range outputs {
+		if strings.HasSuffix(out.name, "NOTES.txt") {
+			continue
+		}
+		for i, text := range helm.split(out.text) {
+			printed = append(printed, &document{name: out.name, origin: out.origin, number: i + 1, text: text + "\n"})
+		}
+	}
+	parseAll(slices.Concat(crds, printed))
+
+	var plain, hooks []*document
+	for _, d := range printed {
+		switch event, isUnknown := d.unknownEvent(); {
+		case d.headErr != nil:
+			return nil, d.blame(d.headErr)
+		case !d.isHook:
+			plain = append(plain, d)
+		case isUnknown:
+			step.Warn(fault.New("%s: Helm drops a %s, because %q is no hook that it knows", d.origin, d.kind, event))
+		case !options.SkipHooks && (!options.SkipTests || !d.isTest()):
+			hooks = append(hooks, d)
+		}
+	}
+	sortByKind(plain, helm.installOrder)
+	sortByKind(hooks, helm.installOrder)
+	return &manifest{slices.Concat(crds, plain), hooks}, nil
+}
+
+func (m *manifest) text() []byte {
+	printAll := func(out []byte, documents []*document) []byte {
+		for _, d := range documents {
+			out = fmt.Appendf(out, "---\n# Source: %s\n%s", d.name, d.text)
+		}
+		return out
+	}
+	return printAll(append(bytes.TrimSpace(printAll(nil, m.plain)), '\n'), m.hooks)
+}
+
+// objects returns what Argo CD would read from the text.
+func (m *manifest) objects() ([]object.Object, error) {
+	plain, hooks := m.plain, m.hooks
+	// Helm trims the text before the hooks, and Argo CD the last newline of all.
+	if len(plain) > 0 {
+		last := plain[len(plain)-1]
+		last.shorten(strings.TrimSpace(last.text) + "\n")
+	}
+	if len(hooks) > 0 {
+		last := hooks[len(hooks)-1]
+		last.shorten(strings.TrimSuffix(last.text, "\n"))
+	}
+
+	var objects []object.Object
+	for _, d := range slices.Concat(plain, hooks) {
+		if d.err != nil {
+			return nil, d.blame(d.err)
+		}
+		objects = append(objects, d.objects...)
+	}
+	return objects, nil
+}
+
+func crdsOf(in *instance) []*document {
+	var crds []*document
+	for _, f := range in.files {
+		if strings.HasPrefix(f.name, "crds/") && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(f.name))) {
+			crds = append(crds, &document{name: path.Join(in.fullPath, f.name), origin: in.shown(f.name), text: string(f.data) + "\n"})
+		}
+	}
+	for _, sub := range in.instances {
+		crds = append(crds, crdsOf(sub)...)
+	}
+	return crds
+}
+
+// parseAll spreads the large documents, which CRDs are, over the processors.
+func parseAll(documents []*document) {
+	const worthAGoroutine = 32 << 10
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, d := range documents {
+		if len(d.text) < worthAGoroutine {
+			d.parse()
+			continue
+		}
+		group.Go(func() error {
+			d.parse()
+			return nil
+		})
+	}
+	_ = group.Wait() // each document keeps its own error
+}
+
+// sortByKind puts the kinds of order first, and the others after them by name.
+func sortByKind(documents []*document, order []string) {
+	rank := func(d *document) int {
+		if i := slices.Index(order, d.kind); i >= 0 {
+			return i
+		}
+		return len(order)
+	}
+	slices.SortStableFunc(documents, func(a, b *document) int {
+		return cmp.Or(rank(a)-rank(b), strings.Compare(a.kind, b.kind))
+	})
+}

@@ -1,0 +1,151 @@
+package helmchart
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+)
+
+var (
+	testEvents    = []string{"test", "test-success"}
+	releaseEvents = []string{
+		"pre-install", "post-install", "pre-upgrade", "post-upgrade",
+		"pre-delete", "post-delete", "pre-rollback", "post-rollback",
+	}
+)
+
+// document is one part of a template's output, or a whole file of crds/.
+type document struct {
+	// name is its file's name to Helm, and origin to the user.
+	name, origin string
+	// number counts from 1 within the output, and is 0 for a file.
+	number int
+	text   string
+
+	// err is what Argo CD would say if the document reached it.
+	objects []object.Object
+	err     error
+
+	// These are what Helm reads: of a List, its own fields and not its items'.
+	kind    string
+	isHook  bool
+	events  []string
+	headErr error
+}
+
+func (d *document) parse() {
+	d.parseObjects()
+	switch {
+	case d.number == 0:
+	case d.err == nil && len(d.objects) == 1 && !mayBeList(d.text):
+		d.readHead(d.objects[0].JSON())
+	default:
+		head, err := object.ValueToJSON([]byte(d.text))
+		if err != nil {
+			d.headErr = cmp.Or(d.err, syntaxFault(err))
+			return
+		}
+		d.readHead(head)
+	}
+}
+
+func (d *document) parseObjects() {
+	text := d.text
+	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+		text = "---\n" + text // Helm's whole output is YAML, whose numbers differ from JSON's
+	}
+	d.objects, d.err = object.Parse([]byte(text))
+}
+
+// mayBeList errs towards true: it is false only for a plain block mapping with no key like items.
+func mayBeList(text string) bool {
+	first := true
+	for line := range strings.Lines(text) {
+		c := line[0]
+		switch {
+		case c == '#', c == '\n':
+		case c >= 'a' && c <= 'z':
+			if first = false; strings.HasPrefix(line, "items") {
+				return true
+			}
+		case first && strings.TrimSpace(line) != "", c != ' ' && c != '-' && c != '\r':
+			return true
+		}
+	}
+	return false
+}
+
+func (d *document) readHead(json []byte) {
+	d.kind = gjson.GetBytes(json, "kind").String()
+	annotations := gjson.GetBytes(json, "metadata.annotations")
+	if annotations.Type == gjson.Null {
+		return
+	}
+	if !annotations.IsObject() {
+		d.headErr = fault.New("metadata.annotations of a %s is not a mapping", d.kind)
+		return
+	}
+	for key, value := range annotations.ForEach {
+		if value.Type == gjson.JSON {
+			d.headErr = fault.New("the annotation %q of a %s is not a string", key.Str, d.kind).Hint("quote its value in the template")
+		}
+		if key.Str == "helm.sh/hook" {
+			d.isHook = true
+			for event := range strings.SplitSeq(value.String(), ",") {
+				d.events = append(d.events, strings.ToLower(strings.TrimSpace(event)))
+			}
+		}
+	}
+}
+
+func (d *document) isTest() bool {
+	return slices.ContainsFunc(d.events, func(event string) bool { return slices.Contains(testEvents, event) })
+}
+
+func (d *document) unknownEvent() (event string, found bool) {
+	for _, event := range d.events {
+		if !slices.Contains(releaseEvents, event) && !slices.Contains(testEvents, event) {
+			return event, true
+		}
+	}
+	return "", false
+}
+
+// shorten replaces the text with one that has less space at its end. That
+// changes only a final block scalar, and newlines only one that keeps them with +.
+func (d *document) shorten(text string) {
+	onlyNewlines := strings.Trim(text, "\n") == strings.Trim(d.text, "\n")
+	if text == d.text || onlyNewlines && !mayKeepNewlines(text) {
+		return
+	}
+	d.text = text
+	d.parseObjects()
+}
+
+func mayKeepNewlines(text string) bool {
+	for {
+		before, after, found := strings.Cut(text, "+")
+		if !found {
+			return false
+		}
+		if before = strings.TrimRight(before, "123456789"); strings.HasSuffix(before, "|") || strings.HasSuffix(before, ">") {
+			return true
+		}
+		text = after
+	}
+}
+
+func (d *document) blame(err error) error {
+	switch d.number {
+	case 0:
+		return fault.Within(err, "%s", d.origin)
+	case 1:
+		return fault.Within(err, "the output of %s", d.origin)
+	}
+	return fault.Within(err, "document %d in the output of %s", d.number, d.origin)
+}

@@ -1,0 +1,62 @@
+package helmchart
+
+import (
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"text/template"
+)
+
+// volatileFunctions read the clock or randomness. The date functions fall back
+// on the present time for an argument that is no date.
+var volatileFunctions = []string{
+	"now", "ago", "date", "dateInZone", "date_in_zone", "htmlDate", "htmlDateInZone", "durationRound",
+	"randAlpha", "randAlphaNum", "randAscii", "randBytes", "randInt", "randNumeric", "shuffle", "uuidv4",
+	"bcrypt", "htpasswd", "encryptAES", "genPrivateKey", "genCA", "genCAWithKey",
+	"genSelfSignedCert", "genSelfSignedCertWithKey", "genSignedCert", "genSignedCertWithKey",
+}
+
+// overrides returns the functions that replace those of helm for one render.
+func overrides(helm template.FuncMap, volatile func(reason string)) template.FuncMap {
+	functions := template.FuncMap{
+		// Helm's engine adds these three as it starts.
+		"fail":          func(message string) (string, error) { return "", errors.New(message) },
+		"required":      required,
+		"getHostByName": func(string) string { return "" },
+		// Sprig leaves their order to chance, so the same chart would give different objects.
+		"keys":   sortedKeys,
+		"values": sortedValues,
+	}
+	for _, name := range volatileFunctions {
+		original := reflect.ValueOf(helm[name])
+		functions[name] = reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
+			volatile("a Helm template calls " + name)
+			return original.Call(args)
+		}).Interface()
+	}
+	return functions
+}
+
+func required(message string, value any) (any, error) {
+	if text, isText := value.(string); value == nil || isText && text == "" {
+		return nil, errors.New(message)
+	}
+	return value, nil
+}
+
+func sortedKeys(dicts ...map[string]any) []string {
+	keys := []string{}
+	for _, dict := range dicts {
+		keys = append(keys, slices.Sorted(maps.Keys(dict))...)
+	}
+	return keys
+}
+
+func sortedValues(dict map[string]any) []any {
+	values := make([]any, 0, len(dict))
+	for _, key := range sortedKeys(dict) {
+		values = append(values, dict[key])
+	}
+	return values
+}

@@ -1,0 +1,165 @@
+package helm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/remote"
+	"argocd-chain/internal/helmchart"
+)
+
+func valueFileField(i int) string     { return fmt.Sprintf("valueFiles[%d]", i) }
+func fileParameterField(i int) string { return fmt.Sprintf("fileParameters[%d].path", i) }
+
+func isURL(location string) bool { return strings.Contains(location, "://") }
+
+func checkLocation(location string) error {
+	scheme, _, _ := strings.Cut(strings.ToLower(location), "://")
+	switch {
+	case location == "":
+		return fault.New("the path is empty")
+	case isURL(location) && scheme != "https" && scheme != "http":
+		return fault.New("files cannot be read from %.20s:// URLs", scheme).
+			Hint("give a path or an https URL; an encrypted file is decrypted by an earlier sops stage")
+	case strings.HasPrefix(location, "$") && strings.Contains(location, "/"):
+		return fault.New("%q is in another source of the Application, which Argo CD does not give to a plugin", location).
+			Hint("keep the file in this repository, and name the chart with repoURL; a variable must be declared under vars")
+	}
+	return nil
+}
+
+// values lists the values files and the inline values, weakest first.
+func (c *Config) values(ctx context.Context, in inputs) ([]helmchart.Values, error) {
+	locations, err := c.valueLocations(in.step)
+	if err != nil {
+		return nil, err
+	}
+	var values []helmchart.Values
+	for _, l := range locations {
+		data, err := in.read(ctx, "values file", l.written)
+		if err != nil && c.IgnoreMissingValueFiles && isMissing(in.step, l.written) {
+			continue
+		} else if err != nil {
+			return nil, at(l.field, err)
+		}
+		values = append(values, helmchart.Values{Name: fmt.Sprintf("values file %q", shown(l.written)), Field: l.field, Data: data})
+	}
+
+	switch {
+	case c.hasValuesObject():
+		if c.Values != "" {
+			in.step.Warn(fault.New("values is not used, because valuesObject is given").At("values").Hint("move it into valuesObject"))
+		}
+		values = append(values, helmchart.Values{Name: "valuesObject", Field: "valuesObject", Data: c.ValuesObject})
+	case c.Values != "":
+		values = append(values, helmchart.Values{Name: "values", Field: "values", Data: []byte(c.Values)})
+	}
+	return values, nil
+}
+
+// location is a values file, with the entry of valueFiles that names it.
+type location struct{ written, field string }
+
+// valueLocations expands the globs. A glob leaves out a file that an earlier one
+// matched, or that is listed by name, so such a file keeps its place in the order.
+func (c *Config) valueLocations(step *chain.Step) ([]location, error) {
+	taken := map[string]bool{}
+	for _, written := range c.ValueFiles {
+		if name, err := step.Path(written); err == nil {
+			taken[name] = true
+		}
+	}
+	var locations []location
+	for i, written := range c.ValueFiles {
+		field := valueFileField(i)
+		if !strings.ContainsAny(written, "*?[{") || !isMissing(step, written) {
+			locations = append(locations, location{written, field})
+			continue
+		}
+		names, err := step.Glob(field, []string{written})
+		if err != nil && (!c.IgnoreMissingValueFiles || !strings.HasSuffix(fault.From(err).Cause, "matches no file")) {
+			return nil, at(field, err)
+		}
+		for _, name := range names {
+			if !taken[name] {
+				taken[name], locations = true, append(locations, location{step.Rel(name), field})
+			}
+		}
+	}
+	return locations, nil
+}
+
+// parameters lists them as Helm applies its flags: --set, --set-string, --set-file.
+func (c *Config) parameters(ctx context.Context, in inputs) ([]helmchart.Parameter, error) {
+	var typed, texts, files []helmchart.Parameter
+	for i, p := range c.Parameters {
+		parameter := helmchart.Parameter{Name: p.Name, Value: p.Value.Text, Field: fmt.Sprintf("parameters[%d]", i)}
+		switch {
+		case p.Value.HasStringVariable:
+			parameter.Form = helmchart.Exact
+			texts = with(texts, parameter)
+		case p.ForceString:
+			parameter.Form = helmchart.Text
+			texts = with(texts, parameter)
+		default:
+			typed = with(typed, parameter)
+		}
+	}
+	for i, p := range c.FileParameters {
+		data, err := in.read(ctx, "parameter file", p.Path)
+		if err != nil {
+			return nil, at(fileParameterField(i), err)
+		}
+		files = with(files, helmchart.Parameter{Name: p.Name, Value: string(data), Form: helmchart.Exact, Field: fileParameterField(i)})
+	}
+	return slices.Concat(typed, texts, files), nil
+}
+
+// with adds p in place of any parameter of its name, as Argo CD keeps only the last.
+func with(list []helmchart.Parameter, p helmchart.Parameter) []helmchart.Parameter {
+	return append(slices.DeleteFunc(list, func(earlier helmchart.Parameter) bool { return earlier.Name == p.Name }), p)
+}
+
+// inputs reads the files that a stage names.
+type inputs struct {
+	step  *chain.Step
+	chart *helmchart.Chart
+}
+
+// read looks beside the chain, and then in a packed chart, as Argo CD does for a
+// remote one. Not for values.yaml: the chart's own would hide that it is missing.
+func (in inputs) read(ctx context.Context, what, written string) ([]byte, error) {
+	if isURL(written) {
+		return remote.File(ctx, in.step, written)
+	}
+	data, err := in.step.ReadFile(what, written)
+	if err != nil && in.chart.IsArchive() && isMissing(in.step, written) && path.Clean(written) != "values.yaml" {
+		if data, found := in.chart.File(written); found {
+			return data, nil
+		}
+	}
+	return data, err
+}
+
+func isMissing(step *chain.Step, written string) bool {
+	name, err := step.Path(written)
+	if err != nil || isURL(written) {
+		return false
+	}
+	_, err = step.Files.Stat(name)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func shown(written string) string {
+	if isURL(written) {
+		return chain.DisplayURL(written)
+	}
+	return written
+}
