@@ -7,7 +7,7 @@ STRIP   := -s -w
 export E2E_BIN
 
 GOLANGCI_LINT ?= golangci-lint
-MODULES       := . e2e e2e/argocd2
+MODULES       := . e2e e2e/argocd2 e2e/tools/controller
 
 # RUN picks tests by name, and PKG the packages of e2e/.
 RUN      ?= .
@@ -52,7 +52,7 @@ YTT_RELEASE   := -X carvel.dev/ytt/pkg/version.Version=$(patsubst v%,%,$(call pi
 
 $(eval $(call tool,argocd3,e2e,./cmd/argocd))
 $(eval $(call tool,argocd2,e2e/argocd2,.))
-$(eval $(call tool,controller,e2e,./cmd/controller))
+$(eval $(call tool,controller,e2e/tools/controller,.))
 $(eval $(call tool,helm3,e2e,$(HELM3)/cmd/helm,$(HELM3_RELEASE)))
 $(eval $(call tool,helm4,e2e/tools/helm4,$(HELM4)/cmd/helm,$(HELM4_RELEASE)))
 $(eval $(call tool,kustomize,e2e/tools/kustomize,sigs.k8s.io/kustomize/kustomize/v5))
@@ -69,3 +69,10 @@ e2e: tools
 e2e-cluster: $(addprefix $(E2E_BIN)/,argocd3 controller helm4 kustomize)
 	$(if $(KUBE_BIN),,.ci/conda $(CONDA)/cluster kubernetes-server=1.34.3 etcd=3.4.16)
 	KUBE_BIN=$(abspath $(or $(KUBE_BIN),$(CONDA)/cluster/bin)) $(E2E_TEST) -v -run='$(RUN)' ./cluster
+
+# ROWS and CASES are lists with commas; empty means all.
+REPS   ?= 5
+REPORT ?= $(CACHE)/bench.md
+bench: $(addprefix $(E2E_BIN)/,argocd3 helm4 kustomize)
+	$(if $(CORPUS),,$(error set CORPUS to the folder that holds cases.json))
+	$(E2E_TEST) -v -run=TestBenchmark ./bench -args -report='$(abspath $(REPORT))' -reps=$(REPS) -rows='$(ROWS)' -cases='$(CASES)'

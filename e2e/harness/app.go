@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -14,6 +15,12 @@ import (
 
 // ByChain is the Source of an Application that our plugin renders.
 const ByChain = "plugin: {name: chain}"
+
+// Inline is the Source of an Application that holds its chain, of which body
+// is all but the two header lines.
+func Inline(body string) string {
+	return "plugin: {name: chain, parameters: [{name: chain, string: " + strconv.Quote(ChainFile(body)) + "}]}"
+}
 
 // App is an Application, with the cluster that it goes to.
 type App struct {

@@ -4,15 +4,25 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+	"testing"
 )
 
 const envOffline = "E2E_OFFLINE"
 
-// GoOffline starts the test process anew inside `unshare -n`, where only its
-// own loopback can be reached: Helm may call a chart's upstream even when the
-// chart is vendored. Where the machine does not allow that, it says so and
-// returns. Call it first in TestMain.
-func GoOffline() error {
+// RunOffline is a TestMain that runs the tests inside `unshare -n`, where only
+// their own loopback can be reached: Helm may call a chart's upstream even when
+// the chart is vendored. Where the machine does not allow that, it says so and
+// runs them as they are. It returns the exit code.
+func RunOffline(m *testing.M) int {
+	if err := goOffline(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return m.Run()
+}
+
+// goOffline replaces the process with itself under unshare, the first time.
+func goOffline() error {
 	if IsOffline() {
 		return raiseLoopback()
 	}
@@ -33,5 +43,5 @@ func GoOffline() error {
 	return syscall.Exec(unshare[0], append(unshare, os.Args...), os.Environ())
 }
 
-// IsOffline reports whether GoOffline took effect.
+// IsOffline reports whether RunOffline took effect.
 func IsOffline() bool { return os.Getenv(envOffline) != "" }

@@ -81,6 +81,13 @@ func Start(t testing.TB, options Options) *Install {
 	return &Install{Pod: pod, Chain: pod.StartChain(t, options), RepoServer: pod.StartRepoServer(t, options)}
 }
 
+// EachServer runs test with `serve` and with the stock server, each in a pod of its own.
+func EachServer(t *testing.T, options Options, test func(t *testing.T, argo *Install)) {
+	for _, options.Server = range []Server{Serve, Stock} {
+		t.Run(options.Server.String(), func(t *testing.T) { test(t, Start(t, options)) })
+	}
+}
+
 // StartChain starts our sidecar, as the plugin "chain".
 func (p *Pod) StartChain(t testing.TB, options Options) *Plugin {
 	t.Helper()

@@ -1,4 +1,5 @@
 // Command controller runs Argo CD's real application controller.
+// It is that of v3.2.11, because the module of v3.2.12 calls a function there that it lacks.
 package main
 
 import (
