@@ -76,3 +76,11 @@ REPORT ?= $(CACHE)/bench.md
 bench: $(addprefix $(E2E_BIN)/,argocd3 helm4 kustomize)
 	$(if $(CORPUS),,$(error set CORPUS to the folder that holds cases.json))
 	$(E2E_TEST) -v -run=TestBenchmark ./bench -args -report='$(abspath $(REPORT))' -reps=$(REPS) -rows='$(ROWS)' -cases='$(CASES)'
+
+.PHONY: proto
+# Regenerates the plugin protocol's code, which is checked in.
+proto:
+	.ci/conda $(CONDA)/buf buf=1.66.0
+	GOBIN=$(CONDA)/buf/bin go install google.golang.org/protobuf/cmd/protoc-gen-go
+	GOBIN=$(CONDA)/buf/bin go install google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
+	cd internal/cmp/pb && PATH="$(CONDA)/buf/bin:$$PATH" buf generate
