@@ -1,5 +1,12 @@
 package chain
 
+import (
+	"maps"
+	"slices"
+
+	"argocd-chain/chain/fault"
+)
+
 // Grants is what the policy gives one tenant, so that a chain's faults can be
 // found before it runs. It holds no path of the sidecar and no secret, and it
 // enforces nothing: the Host does.
@@ -23,4 +30,37 @@ type Tool struct {
 	// legacy plugins of a kustomization that this tool stands in for.
 	Images []string
 	Kinds  []string
+}
+
+// CheckTool returns the fault in running a catalog tool with these args, if any.
+func (g Grants) CheckTool(name string, args []string) error {
+	tool, granted := g.Tools[name]
+	if !granted {
+		return fault.New("the policy gives this application no tool %q", name).At("tool").
+			Hint("the operator lists it under tools in the policy; a local run takes that file with --policy").
+			Suggest(name, slices.Sorted(maps.Keys(g.Tools)))
+	}
+	if len(args) > 0 && !tool.AllowArgs {
+		return fault.New("tool %q takes no args", name).At("args").
+			Hint("remove them, or have the operator set allowArgs on the tool")
+	}
+	return nil
+}
+
+// CheckCommands returns the fault in running a repository's own program, if any.
+func (g Grants) CheckCommands() error {
+	if g.Commands {
+		return nil
+	}
+	return fault.New("the policy does not let this application run a repository's programs").At("command").
+		Hint("use a catalog tool, or have the operator list the project under commands; a local run takes --allow-commands")
+}
+
+// CheckPlugin returns the fault in calling a sibling sidecar, if any.
+func (g Grants) CheckPlugin(name string) error {
+	if slices.Contains(g.Plugins, name) {
+		return nil
+	}
+	return fault.New("the policy gives this application no plugin %q", name).At("name").
+		Hint("the operator lists it under plugins in the policy").Suggest(name, g.Plugins)
 }

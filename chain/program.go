@@ -1,5 +1,14 @@
 package chain
 
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+)
+
 // Protocol is how a program takes its input and gives its output.
 type Protocol string
 
@@ -29,6 +38,9 @@ type ProgramCall struct {
 	// Dir is where the program starts, as a path within Checkout.
 	Dir   string
 	Stdin []byte
+	// PluginConfig calls a Tool that has Kinds as a legacy kustomize plugin: with
+	// a file of this text as its first argument, and kustomize's two variables.
+	PluginConfig []byte
 }
 
 // Binary is another release of a built-in tool.
@@ -45,6 +57,18 @@ type ProgramResult struct {
 	Stderr string
 }
 
+// Err returns nil after success, and else a fault that names the program as
+// given, as in `tool "dns-lookup"`, and shows what it said.
+func (r ProgramResult) Err(program string) error {
+	switch {
+	case r.ExitCode == 0:
+		return nil
+	case r.Stderr == "":
+		return fault.New("%s failed with exit code %d, and printed no reason", program, r.ExitCode)
+	}
+	return fault.New("%s failed with exit code %d: %s", program, r.ExitCode, r.Stderr)
+}
+
 // PluginCall sends a working copy to another CMP sidecar.
 type PluginCall struct {
 	Name string
@@ -59,4 +83,28 @@ type PluginCall struct {
 // PluginResult is a sibling's reply, unparsed.
 type PluginResult struct {
 	Manifests []string
+}
+
+// CheckEnv reports the entries of a stage's env that no program could be given.
+func CheckEnv(env map[string]string) error {
+	var faults fault.List
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		switch {
+		case name == "" || strings.ContainsAny(name, "=\x00"):
+			faults = append(faults, fault.New("%q is no name for a variable", name).At("env"))
+		case strings.Contains(env[name], "\x00"):
+			faults = append(faults, fault.New("the value of %s holds a NUL character", name).At("env.%s", name))
+		}
+	}
+	return faults.Err()
+}
+
+// RequireObjects refuses an empty result of a program or a sibling. That is how
+// many of them fail, and other stages' objects would hide the loss.
+func (s *Step) RequireObjects(source string, objects []object.Object) error {
+	if len(objects) > 0 || s.stage.chain.document.AllowEmpty {
+		return nil
+	}
+	return fault.New("%s gave no objects", source).
+		Hint("check its input; if this is meant, skip the stage with when, or put allowEmpty: true at the top of the chain file")
 }

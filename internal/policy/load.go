@@ -1,0 +1,65 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/config"
+	"argocd-chain/chain/fault"
+)
+
+// Load reads the policy at path; with an empty path it returns Default. The after
+// stages are checked against kinds, if there are any.
+func Load(path string, kinds []chain.Kind) (*Policy, error) {
+	if path == "" {
+		return Default(), nil
+	}
+	data, err := read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(data, path, kinds)
+}
+
+func read(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		e := fault.New("the policy cannot be read: %v", errors.Unwrap(err)).Hint("check --policy or $%s, and the file's mount", EnvPath)
+		e.File = path
+		return nil, e
+	}
+	return data, nil
+}
+
+// Parse decodes the content of the file at path, and reports all its faults
+// together. Relative paths in it are taken from that file's folder.
+func Parse(data []byte, path string, kinds []chain.Kind) (*Policy, error) {
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	p := Default()
+	c := checker{dir: dir, lines: map[string]int{}}
+	switch node, err := config.Parse(data); {
+	case err != nil:
+		c.faults = fault.All(err)
+	case config.IsNull(node):
+		// A file that was cut short must not lift the limits and the after stages.
+		c.faults = fault.List{fault.New("the policy is empty").Hint("start it with apiVersion: %s and kind: %s", p.APIVersion, p.Kind)}
+	default:
+		c.faults = fault.All(config.Decode(node, p, config.Options{Lines: c.lines}))
+		c.policy(p, kinds)
+	}
+	if len(c.faults) == 0 {
+		return p, nil
+	}
+	for _, e := range c.faults {
+		e.File = path
+	}
+	slices.SortStableFunc(c.faults, func(a, b *fault.Error) int { return cmp.Compare(a.Line, b.Line) })
+	return nil, c.faults
+}

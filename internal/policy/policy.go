@@ -1,0 +1,160 @@
+// Package policy reads the operator's file, and says what it gives each tenant.
+package policy
+
+import (
+	"slices"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"argocd-chain/chain"
+)
+
+// EnvPath is the variable that names the policy file where no flag does.
+const EnvPath = "ARGOCD_CHAIN_POLICY"
+
+// Policy is the operator's file, with its defaults filled in. It is not changed
+// once it is in use.
+type Policy struct {
+	APIVersion string          `json:"apiVersion" required:"true" enum:"argocd-chain/v1" doc:"The version of the file's format."`
+	Kind       string          `json:"kind" required:"true" enum:"Policy" doc:"Marks the file as a policy."`
+	Defaults   Defaults        `json:"defaults" doc:"What holds where a chain does not say."`
+	Limits     Limits          `json:"limits" doc:"What one request, and the sidecar as a whole, may use."`
+	Tools      map[string]Tool `json:"tools" doc:"The catalog: programs of the sidecar that a chain may run by name."`
+	Commands   []Commands      `json:"commands" doc:"Who may run a repository's own programs, sandboxed. Default: nobody."`
+	Versions   Versions        `json:"versions" doc:"Further Helm and kustomize binaries, chosen by a stage's version."`
+	// Remotes is nil when the key is absent, and empty when it lists nothing.
+	Remotes []Remote `json:"remotes" doc:"When given, the only sources that may be fetched, with their credentials."`
+	Keys    []Key    `json:"keys" doc:"The age keys that the sops stage may use."`
+	Plugins []Plugin `json:"plugins" doc:"The sibling sidecars that the plugin stage may call. Default: none."`
+	After   []After  `json:"after" doc:"Stages that run after every chain, which a repository can neither skip nor alter."`
+}
+
+// Defaults are the choices that a chain may make otherwise.
+type Defaults struct {
+	Helm string `json:"helm" enum:"v3,v4" doc:"The built-in Helm of a stage that names no version; v3 matches Argo CD up to 3.4. Default: v4."`
+}
+
+// Limits bound one request, or the sidecar as a whole.
+type Limits struct {
+	Timeout     Duration `json:"timeout" doc:"The longest time that one request may take. Default: 90s."`
+	Memory      Size     `json:"memory" doc:"The memory of one worker, and of one program with its children. Default: 2Gi."`
+	RepoSize    Size     `json:"repoSize" doc:"The size of a repository, in inflated bytes. Default: 2Gi."`
+	Files       int      `json:"files" doc:"The number of files in a repository. Default: 500000."`
+	Output      Size     `json:"output" doc:"The size of a request's objects, and of what one program prints. Default: 100Mi."`
+	Concurrency int      `json:"concurrency" doc:"How many requests are rendered at once. Default: 4."`
+	Queue       int      `json:"queue" doc:"How many further requests may wait. Default: 512."`
+	Cache       Size     `json:"cache" doc:"The memory for results that can be reused; 0 turns all reuse off. Default: 256Mi."`
+}
+
+// Access is what a program may reach beyond its working copy and the system's files.
+type Access struct {
+	Env     []string `json:"env" doc:"The sidecar's variables that the program may see."`
+	Read    []string `json:"read" doc:"Files and folders beyond the system's that the program may read and run."`
+	Network bool     `json:"network" doc:"Whether the program may use TCP and UDP; never Unix sockets. Default: false."`
+}
+
+// Program is what the catalog's tools and the further versions share.
+type Program struct {
+	SHA256 string `json:"sha256" doc:"The SHA-256 of the program's file, in hex, checked at each use."`
+	Access
+	Unsandboxed bool `json:"unsandboxed" doc:"Runs this program with no sandbox, as trusted as the sidecar; needed on a kernel without Landlock. Default: false."`
+}
+
+// Tool is an entry of the catalog.
+type Tool struct {
+	Command   []string       `json:"command" required:"true" doc:"The program and its fixed arguments; no shell is involved."`
+	Protocol  chain.Protocol `json:"protocol" required:"true" enum:"files,tar,render,filter,krm" doc:"How the program takes its input and gives its output."`
+	AllowArgs bool           `json:"allowArgs" doc:"Whether a stage may add args. Default: false."`
+	Images    []string       `json:"images" doc:"The container functions of a kustomization, by image name, that this tool stands in for."`
+	Kinds     []string       `json:"kinds" doc:"The legacy exec plugins of a kustomization, as apiVersion/kind, that this tool stands in for."`
+	Program
+	Scope
+}
+
+// Commands lets the tenants in its scope run their repositories' own programs.
+type Commands struct {
+	Access
+	Scope
+}
+
+// Versions holds the further releases of the built-in tools.
+type Versions struct {
+	Helm      map[string]Version `json:"helm" doc:"Helm binaries, by the name that a stage's version gives."`
+	Kustomize map[string]Version `json:"kustomize" doc:"kustomize binaries, by the name that a stage's version gives."`
+}
+
+// ByTool returns the releases under the names that chain.Binary uses.
+func (v Versions) ByTool() map[string]map[string]Version {
+	return map[string]map[string]Version{"helm": v.Helm, "kustomize": v.Kustomize}
+}
+
+// Version is one further binary.
+type Version struct {
+	Path         string `json:"path" required:"true" doc:"The binary."`
+	BuildOptions string `json:"buildOptions" doc:"Options, parted by spaces, that are added to kustomize build or helm template."`
+	Program
+	Scope
+}
+
+// Remote is a source that may be fetched. Its files are read at each use, so they may rotate.
+type Remote struct {
+	URL              string `json:"url" required:"true" doc:"An https, http or oci address; it matches by scheme, host, port and whole path segments."`
+	UsernameFile     string `json:"usernameFile" doc:"A file with the user name for basic authentication."`
+	PasswordFile     string `json:"passwordFile" doc:"A file with the password for basic authentication."`
+	TokenFile        string `json:"tokenFile" doc:"A file with a bearer token."`
+	DockerConfigFile string `json:"dockerConfigFile" doc:"A Docker config JSON with the login for this host."`
+	CAFile           string `json:"caFile" doc:"A PEM file with further certificate authorities to trust for this source."`
+	CertFile         string `json:"certFile" doc:"A PEM file with a client certificate."`
+	KeyFile          string `json:"keyFile" doc:"A PEM file with the client certificate's key."`
+	TokenService     string `json:"tokenService" doc:"The address of an OCI registry's token server on another host, which may then be sent the credentials."`
+	PlainHTTP        bool   `json:"plainHTTP" doc:"Reaches an oci address without TLS. Default: false."`
+	Scope
+}
+
+// Files returns the entry's file fields by key, so that all are treated alike.
+func (r *Remote) Files() map[string]*string {
+	return map[string]*string{
+		"usernameFile": &r.UsernameFile, "passwordFile": &r.PasswordFile, "tokenFile": &r.TokenFile,
+		"dockerConfigFile": &r.DockerConfigFile, "caFile": &r.CAFile, "certFile": &r.CertFile, "keyFile": &r.KeyFile,
+	}
+}
+
+// Key is a file of age identities.
+type Key struct {
+	AgeFile string `json:"ageFile" required:"true" doc:"A file of age identities, as age-keygen writes it."`
+	Scope
+}
+
+// Plugin is another CMP sidecar of the pod.
+type Plugin struct {
+	Name string `json:"name" required:"true" doc:"The sibling's name as an Application would give it: its socket's name without .sock."`
+	Scope
+}
+
+// After is stages that run on the result of every chain in its scope.
+type After struct {
+	Stages []yaml.Node `json:"stages" required:"true" doc:"Stages as in a chain file. They see the stream, Argo CD's build variables and every catalog tool, but no file of the repository."`
+	Scope
+}
+
+// Default returns the policy that holds when the operator gives none.
+func Default() *Policy {
+	return &Policy{
+		APIVersion: "argocd-chain/v1",
+		Kind:       "Policy",
+		Defaults:   Defaults{Helm: "v4"},
+		Limits: Limits{
+			Timeout: Duration(90 * time.Second), Memory: 2 * GiB, RepoSize: 2 * GiB, Files: 500_000,
+			Output: 100 * MiB, Concurrency: 4, Queue: 512, Cache: 256 * MiB,
+		},
+	}
+}
+
+// AllowingCommands returns a copy in which every tenant may run its own
+// programs, as a local run with --allow-commands asks.
+func (p *Policy) AllowingCommands() *Policy {
+	wider := *p
+	wider.Commands = append(slices.Clone(p.Commands), Commands{})
+	return &wider
+}

@@ -1,0 +1,107 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+)
+
+// View is the policy as it holds for one tenant. The Host asks it on every call.
+// What is outside the tenant's scope looks the same as what does not exist.
+type View struct {
+	Policy *Policy
+	Tenant Tenant
+	// operator marks the policy's own stages.
+	operator bool
+}
+
+// For returns the view under which the tenant's own chain runs.
+func (p *Policy) For(t Tenant) View { return View{Policy: p, Tenant: t} }
+
+// ForAfter returns the view under which the after stages run. The operator wrote
+// them, so they may use every tool, with args, and every version and sibling;
+// remotes and keys stay the tenant's.
+func (p *Policy) ForAfter(t Tenant) View { return View{Policy: p, Tenant: t, operator: true} }
+
+// Grants is short for p.For(t).Grants().
+func (p *Policy) Grants(t Tenant) chain.Grants { return p.For(t).Grants() }
+
+func (v View) mayRun(s Scope) bool { return v.operator || s.Grants(v.Tenant) }
+
+// Grants returns what a worker may know of the view.
+func (v View) Grants() chain.Grants {
+	grants := chain.Grants{DefaultHelm: v.Policy.Defaults.Helm, Tools: map[string]chain.Tool{}, Versions: map[string][]string{}}
+	for name, tool := range v.Policy.Tools {
+		if v.mayRun(tool.Scope) {
+			grants.Tools[name] = chain.Tool{Protocol: tool.Protocol, AllowArgs: tool.AllowArgs || v.operator, Images: tool.Images, Kinds: tool.Kinds}
+		}
+	}
+	_, err := v.Commands()
+	grants.Commands = err == nil
+	for tool, versions := range v.Policy.Versions.ByTool() {
+		for _, name := range slices.Sorted(maps.Keys(versions)) {
+			if v.mayRun(versions[name].Scope) {
+				grants.Versions[tool] = append(grants.Versions[tool], name)
+			}
+		}
+	}
+	for _, plugin := range v.Policy.Plugins {
+		if v.mayRun(plugin.Scope) && !slices.Contains(grants.Plugins, plugin.Name) {
+			grants.Plugins = append(grants.Plugins, plugin.Name)
+		}
+	}
+	return grants
+}
+
+// Tool returns an entry of the catalog, if it may be run with these args.
+func (v View) Tool(name string, args []string) (Tool, error) {
+	if refusal := v.Grants().CheckTool(name, args); refusal != nil {
+		return Tool{}, refusal
+	}
+	return v.Policy.Tools[name], nil
+}
+
+// Commands returns what a repository's own programs may reach, if they may run:
+// the sum of the entries that grant them.
+func (v View) Commands() (Access, error) {
+	var sum Access
+	var grants chain.Grants
+	for _, entry := range v.Policy.Commands {
+		if !v.operator && entry.Grants(v.Tenant) {
+			grants.Commands = true
+			sum = Access{Env: append(sum.Env, entry.Env...), Read: append(sum.Read, entry.Read...), Network: sum.Network || entry.Network}
+		}
+	}
+	return sum, grants.CheckCommands()
+}
+
+// Version returns a further binary, if it may be run.
+func (v View) Version(binary chain.Binary) (Version, error) {
+	known := v.Grants().Versions[binary.Name]
+	if !slices.Contains(known, binary.Version) {
+		return Version{}, fault.New("the policy gives this application no %s version %q", binary.Name, binary.Version).
+			Hint("the operator lists further binaries under versions").Suggest("", known)
+	}
+	return v.Policy.Versions.ByTool()[binary.Name][binary.Version], nil
+}
+
+// Plugin returns an error unless the sibling may be called.
+func (v View) Plugin(name string) error { return v.Grants().CheckPlugin(name) }
+
+// Remotes returns the tenant's entries, in the file's order. When closed, the
+// policy has a list, and nothing else may be fetched, even if none is the tenant's.
+func (v View) Remotes() (remotes []Remote, closed bool) {
+	for _, remote := range v.Policy.Remotes {
+		if remote.Grants(v.Tenant) {
+			remotes = append(remotes, remote)
+		}
+	}
+	return remotes, v.Policy.Remotes != nil
+}
+
+// Keys returns the tenant's key files.
+func (v View) Keys() []Key {
+	return slices.DeleteFunc(slices.Clone(v.Policy.Keys), func(k Key) bool { return !k.Grants(v.Tenant) })
+}

@@ -1,0 +1,87 @@
+package policy
+
+import (
+	"bytes"
+	"context"
+	"sync/atomic"
+	"time"
+
+	"argocd-chain/chain"
+)
+
+// Watcher holds the last good policy of a file.
+type Watcher struct {
+	path    string
+	kinds   []chain.Kind
+	current atomic.Pointer[Policy]
+	// seen is the file at the last look, and handled as it was last acted on.
+	seen, handled snapshot
+}
+
+type snapshot struct {
+	data []byte
+	err  error
+}
+
+func (s snapshot) equal(other snapshot) bool {
+	return bytes.Equal(s.data, other.data) && (s.err == nil) == (other.err == nil)
+}
+
+// Watch loads the policy as Load does, and follows the file until ctx ends. After
+// each change it calls changed with the new policy, or with the faults of a broken
+// file and the policy that stays in force.
+func Watch(ctx context.Context, path string, kinds []chain.Kind, changed func(*Policy, error)) (*Watcher, error) {
+	w, err := newWatcher(path, kinds)
+	if err != nil || path == "" {
+		return w, err
+	}
+	// Reading by name sees every way to replace a file, a ConfigMap's swap of links too.
+	go func() {
+		for tick := time.Tick(500 * time.Millisecond); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+				w.look(changed)
+			}
+		}
+	}()
+	return w, nil
+}
+
+func newWatcher(path string, kinds []chain.Kind) (*Watcher, error) {
+	w := &Watcher{path: path, kinds: kinds}
+	if path == "" {
+		w.current.Store(Default())
+		return w, nil
+	}
+	w.seen.data, w.seen.err = read(path)
+	if err := w.handle(); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// Current returns the policy in force. A request takes it once, and keeps it.
+func (w *Watcher) Current() *Policy { return w.current.Load() }
+
+func (w *Watcher) look(changed func(*Policy, error)) {
+	before := w.seen
+	w.seen.data, w.seen.err = read(w.path)
+	// A file must hold still: half of one can be a valid policy that lacks its after stages.
+	if w.seen.equal(before) && !w.seen.equal(w.handled) {
+		err := w.handle()
+		changed(w.Current(), err)
+	}
+}
+
+func (w *Watcher) handle() error {
+	if w.handled = w.seen; w.seen.err != nil {
+		return w.seen.err
+	}
+	p, err := Parse(w.seen.data, w.path, w.kinds)
+	if err == nil {
+		w.current.Store(p)
+	}
+	return err
+}
