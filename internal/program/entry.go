@@ -1,0 +1,48 @@
+package program
+
+import (
+	"fmt"
+	"strings"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/internal/policy"
+)
+
+// entry is what the policy says of the program that a call names.
+type entry struct {
+	title string
+	// command is empty for a repository's own program.
+	command []string
+	// options follow the call's arguments.
+	options []string
+	policy.Program
+}
+
+func (r Runner) entry(call chain.ProgramCall) (entry, error) {
+	isTool, isCommand, isBinary := call.Tool != "", call.Command != "", call.Binary != chain.Binary{}
+	if strings.Contains(strings.Join(call.Args, ""), "\x00") {
+		return entry{}, fault.New("an argument holds a NUL character").At("args")
+	}
+	switch {
+	case isTool && !isCommand && !isBinary:
+		tool, err := r.View.Tool(call.Tool, call.Args)
+		if err == nil && call.PluginConfig != nil && len(tool.Kinds) == 0 {
+			err = fault.New("tool %q is no kustomize plugin: the policy gives it no kinds", call.Tool)
+		}
+		return entry{title: fmt.Sprintf("tool %q", call.Tool), command: tool.Command, Program: tool.Program}, err
+
+	case isCommand && !isTool && !isBinary && call.PluginConfig == nil:
+		access, err := r.View.Commands()
+		return entry{title: fmt.Sprintf("command %q", call.Command), Program: policy.Program{Access: access}}, err
+
+	case isBinary && !isTool && !isCommand && call.PluginConfig == nil:
+		version, err := r.View.Version(call.Binary)
+		e := entry{title: call.Binary.Name + " " + call.Binary.Version, command: []string{version.Path}, Program: version.Program}
+		if len(call.Args) > 0 && (call.Args[0] == "build" || call.Args[0] == "template") {
+			e.options = strings.Fields(version.BuildOptions)
+		}
+		return e, err
+	}
+	return entry{}, fault.New("a call must name exactly one tool, command or version")
+}

@@ -1,0 +1,130 @@
+// Package program runs, for one tenant, the programs that the policy gives it.
+package program
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/internal/policy"
+	"argocd-chain/internal/sandbox"
+)
+
+// Runner is the RunProgram of one request's chain.Host. It trusts nothing in a
+// call, which comes from a worker. The binary must call sandbox.Launch.
+type Runner struct {
+	View policy.View
+	// Env is the request's, of which programs see the build variables.
+	Env chain.Env
+	// Scratch is the worker's folder, within which a call's Checkout must lie.
+	// Each program's HOME and TMPDIR are made beside it, out of the worker's reach.
+	Scratch string
+	// Local marks a run on the user's own machine: programs are found on the
+	// user's PATH, and run without a sandbox where the system has none.
+	Local bool
+
+	// kernel, when set, stands in for the real one.
+	kernel *sandbox.Kernel
+}
+
+// RunProgram implements chain.Host.
+func (r Runner) RunProgram(ctx context.Context, call chain.ProgramCall) (chain.ProgramResult, error) {
+	entry, err := r.entry(call)
+	if err != nil {
+		return chain.ProgramResult{}, err
+	}
+	space, err := openWorkspace(r.Scratch, call)
+	if err != nil {
+		return chain.ProgramResult{}, err
+	}
+	defer space.close()
+
+	kernel := sandbox.Probe()
+	if r.kernel != nil {
+		kernel = *r.kernel
+	}
+	program, err := r.program(entry, call, space)
+	if err != nil {
+		return chain.ProgramResult{}, fault.Within(err, "%s", entry.title)
+	}
+	program.Unconfined = entry.Unsandboxed || r.Local && !kernel.ConfinesPrograms()
+
+	result, err := kernel.Run(ctx, program)
+	if err == nil && result.Signal == syscall.SIGXFSZ {
+		err = sandbox.LimitDisk
+	}
+	if ctx.Err() != nil {
+		return chain.ProgramResult{}, fault.New("%s was stopped: %v", entry.title, context.Cause(ctx))
+	}
+	if err != nil {
+		return chain.ProgramResult{}, r.explain(err, entry, kernel)
+	}
+	return chain.ProgramResult{ExitCode: result.ExitCode, Stdout: result.Stdout, Stderr: r.stderr(result, entry, space)}, nil
+}
+
+func (r Runner) program(e entry, call chain.ProgramCall, space *workspace) (sandbox.Program, error) {
+	var argv, read []string
+	var err error
+	if call.Command != "" {
+		argv, err = space.command(call.Command)
+	} else {
+		argv, read, err = Resolve(e.command, e.SHA256, r.searchPath(e.Access))
+	}
+	if err != nil {
+		return sandbox.Program{}, err
+	}
+	env, err := r.environment(e.Access, call, space)
+	if err != nil {
+		return sandbox.Program{}, err
+	}
+	if call.PluginConfig != nil {
+		file := filepath.Join(space.tmp(), "plugin-config.yaml")
+		if os.WriteFile(file, call.PluginConfig, 0o600) != nil {
+			return sandbox.Program{}, errNoSpace()
+		}
+		argv = append(argv, file)
+		env = append(env, "KUSTOMIZE_PLUGIN_CONFIG_STRING="+string(call.PluginConfig), "KUSTOMIZE_PLUGIN_CONFIG_ROOT="+space.dir)
+	}
+	if r.Local {
+		read = append(read, installedOn(os.Getenv("PATH"))...)
+	}
+	limits := r.View.Policy.Limits
+	return sandbox.Program{
+		Argv: slices.Concat(argv, call.Args, e.options), Env: env, Dir: space.dir, Stdin: call.Stdin,
+		Writable: space.writable, Read: slices.Concat(read, e.Read, namedFiles(e.options)), Network: e.Network,
+		Limits: sandbox.Limits{
+			Memory: int64(limits.Memory), Output: int64(limits.Output),
+			// A repository of the largest size, and as much again to work in.
+			Disk: 2 * int64(limits.RepoSize), Files: 2 * limits.Files,
+		},
+	}, nil
+}
+
+// explain turns an error of the sandbox into one that names the setting to change.
+func (r Runner) explain(err error, e entry, kernel sandbox.Kernel) error {
+	const raise = "have the operator raise it in the policy, if the program needs that much"
+	limits := r.View.Policy.Limits
+	switch {
+	case errors.Is(err, sandbox.LimitMemory):
+		return fault.New("%s used more memory than limits.memory (%s)", e.title, limits.Memory).Hint(raise)
+	case errors.Is(err, sandbox.LimitOutput):
+		return fault.New("%s printed more than limits.output (%s)", e.title, limits.Output).Hint(raise)
+	case errors.Is(err, sandbox.LimitDisk):
+		return fault.New("%s filled its folders to more than twice limits.repoSize (%s)", e.title, limits.RepoSize).Hint(raise)
+	case errors.Is(err, sandbox.LimitFiles):
+		return fault.New("%s filled its folders to more than twice limits.files (%d)", e.title, limits.Files).Hint(raise)
+	case errors.Is(err, sandbox.LimitTasks):
+		return fault.New("%s had more than %d processes and threads at once", e.title, sandbox.MaxTasks)
+	case errors.Is(err, sandbox.ErrOutputOpen):
+		return fault.New("%s: %v", e.title, err).Hint("wait for it, or start it with >/dev/null")
+	case errors.Is(err, sandbox.ErrNoSandbox):
+		return fault.New("%s is refused: %v (%s)", e.title, err, kernel).
+			Hint("use nodes with Landlock (Linux 5.13 or later), or have the operator set unsandboxed on a catalog tool or version that is trusted")
+	}
+	return fault.New("%s: %v", e.title, err)
+}
