@@ -4,9 +4,11 @@ package plugins
 import (
 	"argocd-chain/chain"
 	"argocd-chain/plugins/envsubst"
+	"argocd-chain/plugins/exec"
 	"argocd-chain/plugins/helm"
 	"argocd-chain/plugins/include"
 	"argocd-chain/plugins/manifests"
+	"argocd-chain/plugins/plugin"
 )
 
 // All returns every kind of stage, in order of name.
@@ -14,7 +16,9 @@ func All() []chain.Kind {
 	return []chain.Kind{
 		envsubst.Kind,
 		helm.Kind,
+		exec.Kind,
 		include.Kind,
 		manifests.Kind,
+		plugin.Kind,
 	}
 }

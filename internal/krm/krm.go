@@ -1,0 +1,113 @@
+// Package krm speaks to KRM functions, which take and give a ResourceList.
+package krm
+
+import (
+	"bytes"
+	"cmp"
+
+	"github.com/tidwall/gjson"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+)
+
+const listKind = "ResourceList"
+
+// Input returns a function's stdin. functionConfig is JSON, or nil for none.
+func Input(items []object.Object, functionConfig []byte) ([]byte, error) {
+	encoded := make([][]byte, len(items))
+	for i, item := range items {
+		encoded[i] = item.JSON()
+	}
+	list := bytes.NewBufferString(`{"apiVersion":"config.kubernetes.io/v1","kind":"` + listKind + `","items":[`)
+	list.Write(bytes.Join(encoded, []byte(",")))
+	list.WriteString("]")
+	if functionConfig != nil {
+		list.WriteString(`,"functionConfig":`)
+		list.Write(functionConfig)
+	}
+	list.WriteString("}")
+	wrapped, err := object.FromJSON(list.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	return object.YAML([]object.Object{wrapped})
+}
+
+// Check judges a function's run by its results and its exit code, and passes the
+// results that are no errors to warn. title names it, as in `tool "labels"`.
+func Check(title string, result chain.ProgramResult, warn func(error)) error {
+	return check(title, result, readList(result.Stdout), warn)
+}
+
+// Output is Check, and then returns the function's items as it wrote them.
+func Output(title string, result chain.ProgramResult, warn func(error)) ([]object.Object, error) {
+	list := readList(result.Stdout)
+	if err := check(title, result, list, warn); err != nil {
+		return nil, err
+	}
+	printed, err := object.Parse(result.Stdout)
+	if list.Exists() && !list.Get("items").Exists() {
+		return nil, fault.New("%s printed a %s with no items", title, listKind).Hint("a function gives back every object that is to stay")
+	}
+	if err != nil {
+		return nil, fault.Within(err, "the output of %s", title)
+	}
+	if !list.Exists() {
+		return nil, fault.New("%s printed no %s", title, listKind).Hint("a program that prints plain objects has the protocol render or filter")
+	}
+	items, err := object.Parse([]byte(`{"kind":"List","items":` + list.Get("items").Raw + `}`))
+	if err != nil || len(items) != len(printed) {
+		return nil, fault.New("%s printed something other than one %s of objects", title, listKind)
+	}
+	return printed, nil
+}
+
+// readList returns the first document if it is a ResourceList.
+func readList(stdout []byte) gjson.Result {
+	data, err := object.ValueToJSON(stdout)
+	if list := gjson.ParseBytes(data); err == nil && list.Get("kind").Str == listKind {
+		return list
+	}
+	return gjson.Result{}
+}
+
+func check(title string, run chain.ProgramResult, list gjson.Result, warn func(error)) error {
+	results := list.Get("results")
+	if older := results.Get("items"); older.IsArray() {
+		results = older
+	}
+	const mostShown = 50
+	var failures fault.List
+	var warnings int
+	for _, result := range results.Array() {
+		// kyaml, which most functions are written with, takes no severity for info.
+		severity := cmp.Or(result.Get("severity").Str, "info")
+		e := fault.New("%s: %s: %s", title, severity, describe(result))
+		if severity != "info" && severity != "warning" {
+			failures = append(failures, e)
+		} else if warnings++; warnings <= mostShown {
+			warn(e)
+		}
+	}
+	if more := len(failures) - mostShown; more > 0 {
+		failures = append(failures[:mostShown], fault.New("%s: and %d more errors", title, more))
+	}
+	if len(failures) > 0 {
+		return failures
+	}
+	return run.Err(title)
+}
+
+// describe leaves out the field's values, which may be a Secret's.
+func describe(result gjson.Result) string {
+	var place string
+	if ref := result.Get("resourceRef"); ref.Exists() {
+		place = object.ID{Kind: ref.Get("kind").Str, Namespace: ref.Get("namespace").Str, Name: ref.Get("name").Str}.String() + ": "
+	}
+	if field := result.Get("field.path").Str; field != "" {
+		place += field + ": "
+	}
+	return place + cmp.Or(result.Get("message").String(), "no message")
+}

@@ -1,0 +1,107 @@
+package exec
+
+import (
+	"bytes"
+	"context"
+	"os"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+	"argocd-chain/internal/krm"
+)
+
+// program is one run of the stage's program.
+type program struct {
+	step  *chain.Step
+	title string
+	call  chain.ProgramCall
+}
+
+// run returns stdout after a success.
+func (p program) run(ctx context.Context, stdin []byte) ([]byte, error) {
+	p.call.Stdin = stdin
+	result, err := p.step.Host.RunProgram(ctx, p.call)
+	if err != nil {
+		return nil, err
+	}
+	return result.Stdout, result.Err(p.title)
+}
+
+func (p program) editFiles(ctx context.Context) error {
+	// Opened before the run, it stays this folder whatever the program does.
+	root, err := os.OpenRoot(p.call.Checkout)
+	if err != nil {
+		return fault.New("the program's folder cannot be opened")
+	}
+	defer root.Close()
+	if _, err := p.run(ctx, nil); err != nil {
+		return err
+	}
+	return fault.Within(p.step.Files.ReplaceWith(root.FS()), "the files that %s left", p.title)
+}
+
+func (p program) rewriteTar(ctx context.Context) error {
+	var input bytes.Buffer
+	if err := p.step.Files.WriteTar(&input); err != nil {
+		return err
+	}
+	output, err := p.run(ctx, input.Bytes())
+	if err != nil {
+		return err
+	}
+	files, err := readTar(ctx, output)
+	if err == nil {
+		err = p.step.Files.ReplaceWith(files)
+	}
+	return fault.Within(err, "the output of %s", p.title)
+}
+
+func (p program) render(ctx context.Context) ([]object.Object, error) {
+	objects, err := p.runForObjects(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return objects, p.step.RequireObjects(p.title, objects)
+}
+
+func (p program) filter(ctx context.Context) ([]object.Object, error) {
+	input, err := object.YAML(p.step.Stream)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := p.runForObjects(ctx, input)
+	if err != nil || len(p.step.Stream) == 0 {
+		return objects, err
+	}
+	return objects, p.step.RequireObjects(p.title, objects)
+}
+
+func (p program) runForObjects(ctx context.Context, stdin []byte) ([]object.Object, error) {
+	output, err := p.run(ctx, stdin)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := object.Parse(output)
+	if err != nil {
+		return nil, fault.From(fault.Within(err, "the output of %s", p.title)).Hint("stdout is for objects only; messages go to stderr")
+	}
+	return objects, nil
+}
+
+func (p program) function(ctx context.Context, functionConfig []byte) (objects []object.Object, err error) {
+	if p.call.Stdin, err = krm.Input(p.step.Stream, functionConfig); err != nil {
+		return nil, err
+	}
+	result, err := p.step.Host.RunProgram(ctx, p.call)
+	if err != nil {
+		return nil, err
+	}
+	if objects, err = krm.Output(p.title, result, p.step.Warn); err != nil {
+		return nil, err
+	}
+	if objects, err = krm.Tidy(objects, p.step.Stream); err != nil || len(p.step.Stream) == 0 {
+		return objects, err
+	}
+	return objects, p.step.RequireObjects(p.title, objects)
+}
