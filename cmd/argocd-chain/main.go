@@ -9,12 +9,19 @@ import (
 	"syscall"
 
 	"argocd-chain/internal/sandbox"
+	"argocd-chain/internal/worker"
+	"argocd-chain/plugins"
 )
 
 func main() {
-	if sandbox.IsLauncher() {
+	// The program's own children are not commands: they take no flag, and catch no signal of ours.
+	switch {
+	case worker.Requested(os.Args):
+		os.Exit(worker.Main(plugins.All()))
+	case sandbox.IsLauncher():
 		os.Exit(sandbox.Launch())
 	}
+
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"argocd-chain/chain/fault"
+	"argocd-chain/internal/policy"
 )
 
 func newRootCommand() *cobra.Command {
@@ -24,6 +25,9 @@ func newRootCommand() *cobra.Command {
 		return fault.From(err).Hint("see %q", cmd.CommandPath()+" --help")
 	})
 	root.AddCommand(
+		newServeCommand(),
+		newGenerateCommand(),
+		newParametersCommand(),
 		newVersionCommand(),
 	)
 	return root
@@ -67,5 +71,5 @@ func (e *exitError) Error() string {
 func (e *exitError) Unwrap() error { return e.err }
 
 func addPolicyFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "policy", os.Getenv("ARGOCD_CHAIN_POLICY"), "the operator's policy `file` ($ARGOCD_CHAIN_POLICY)")
+	cmd.Flags().StringVar(path, "policy", os.Getenv(policy.EnvPath), "the operator's policy `file` ($"+policy.EnvPath+")")
 }

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"bufio"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"argocd-chain/chain"
+	"argocd-chain/internal/cmp"
+	"argocd-chain/internal/policy"
+	"argocd-chain/internal/sandbox"
+	"argocd-chain/internal/supervisor"
+	"argocd-chain/plugins"
+)
+
+func newGenerateCommand() *cobra.Command {
+	return newStockCommand("generate", "Print an Application's objects, for Argo CD's stock plugin server",
+		func(cmd *cobra.Command, s *supervisor.Supervisor, root string, request chain.Request) error {
+			outcome, err := s.RenderSent(cmd.Context(), root, request)
+			if err != nil {
+				return err
+			}
+			// The server reads a stream of JSON objects exactly, and much faster than YAML.
+			out := bufio.NewWriter(cmd.OutOrStdout())
+			for _, object := range outcome.Objects {
+				_, _ = out.Write(object.JSON()) // Flush reports it
+				_ = out.WriteByte('\n')
+			}
+			return out.Flush()
+		})
+}
+
+// newStockCommand makes a command that argocd-cmp-server starts in the
+// Application's folder, with Argo CD's variables in its environment.
+func newStockCommand(name, summary string, answer func(*cobra.Command, *supervisor.Supervisor, string, chain.Request) error) *cobra.Command {
+	var policyPath, pluginName string
+	cmd := &cobra.Command{
+		Use:     name,
+		Short:   summary,
+		Long:    summary + ".\n\nargocd-cmp-server runs this, as plugin.yaml tells it to. By hand, use \"render\".",
+		Example: "  command: [argocd-chain, " + name + "]   # in plugin.yaml",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := sandbox.ProtectSupervisor(); err != nil {
+				return err
+			}
+			rules, err := policy.Load(policyPath, plugins.All())
+			if err != nil {
+				return err
+			}
+			root, request, err := cmp.StockRequest(".", os.Environ())
+			if err != nil {
+				return err
+			}
+			s, err := supervisor.New(supervisor.Options{Policy: rules, Name: pluginName})
+			if err != nil {
+				return err
+			}
+			defer s.Close()
+			return answer(cmd, s, root, request)
+		},
+	}
+	addPolicyFlag(cmd, &policyPath)
+	cmd.Flags().StringVar(&pluginName, "name", cmp.DefaultName, "the `name` in plugin.yaml, which no chain may call as a sibling")
+	return cmd
+}

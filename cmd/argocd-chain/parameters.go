@@ -1,0 +1,21 @@
+package main
+
+import (
+	"encoding/json"
+
+	"github.com/spf13/cobra"
+
+	"argocd-chain/chain"
+	"argocd-chain/internal/supervisor"
+)
+
+func newParametersCommand() *cobra.Command {
+	return newStockCommand("parameters", "Announce a chain's variables, for Argo CD's stock plugin server",
+		func(cmd *cobra.Command, s *supervisor.Supervisor, root string, request chain.Request) error {
+			announcements, err := s.AnnounceSent(cmd.Context(), root, request)
+			if err != nil {
+				return err
+			}
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(append([]chain.Announcement{}, announcements...))
+		})
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"argocd-chain/internal/cmp"
+	"argocd-chain/internal/heap"
+	"argocd-chain/internal/sandbox"
+	"argocd-chain/internal/sidecar"
+	"argocd-chain/plugins"
+)
+
+// supervisorHeapFloor spares the server a collection every few requests.
+const supervisorHeapFloor = 32 << 20
+
+func newServeCommand() *cobra.Command {
+	options := sidecar.Options{Kinds: plugins.All()}
+	var level slog.Level
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run as a plugin sidecar of Argo CD's repo-server",
+		Long: `Run as a plugin sidecar of Argo CD's repo-server, on the socket <name>.sock in
+$ARGOCD_PLUGINSOCKFILEPATH (default /home/argocd/cmp-server/plugins).
+
+A changed policy file is reloaded. SIGTERM finishes the requests under way, and exits.`,
+		Example: "  argocd-chain serve --policy /etc/argocd-chain/policy.yaml --metrics-address :8085",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := sandbox.ProtectSupervisor(); err != nil {
+				return err
+			}
+			heap.SetFloor(supervisorHeapFloor)
+			options.SocketDir = cmp.SocketDir()
+			options.Log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+			return sidecar.Run(cmd.Context(), options)
+		},
+	}
+	addPolicyFlag(cmd, &options.PolicyPath)
+	flags := cmd.Flags()
+	flags.StringVar(&options.Name, "name", cmp.DefaultName, "the `name` by which Applications ask for the plugin")
+	flags.BoolVar(&options.Discover, "discover", false, "also take Applications that name no plugin but have a chain file; Argo CD then sends each repository twice")
+	flags.StringVar(&options.MetricsAddress, "metrics-address", "", "serve /metrics, /healthz and /readyz at this `host:port`")
+	flags.TextVar(&level, "log-level", slog.LevelInfo, "the least `level` to log: info, warn or error")
+	return cmd
+}

@@ -1,0 +1,145 @@
+// Package sidecar is the long-running server: the plugin's socket, the policy's
+// reloading, and the endpoints for probes and metrics, around one supervisor.
+package sidecar
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/internal/cmp"
+	"argocd-chain/internal/policy"
+	"argocd-chain/internal/sandbox"
+	"argocd-chain/internal/supervisor"
+)
+
+// spares lets a new tenant, and the one after it, skip a worker's start.
+const spares = 2
+
+// Options configure the sidecar.
+type Options struct {
+	// Name is the plugin's, and names its socket in SocketDir.
+	Name, SocketDir string
+	PolicyPath      string
+	// Kinds are the stages that the policy may use.
+	Kinds    []chain.Kind
+	Discover bool
+	// MetricsAddress is where metrics and probes are served over HTTP; empty for nowhere.
+	MetricsAddress string
+	Log            *slog.Logger
+}
+
+// Run serves until ctx ends, and then until the requests under way are done.
+func Run(ctx context.Context, options Options) error {
+	log := options.Log
+	socket, err := cmp.SocketPath(options.SocketDir, options.Name)
+	if err != nil {
+		return err
+	}
+	changes := make(chan policyChange)
+	watcher, err := policy.Watch(ctx, options.PolicyPath, options.Kinds, func(p *policy.Policy, err error) {
+		select {
+		case changes <- policyChange{p, err}:
+		case <-ctx.Done():
+		}
+	})
+	if err != nil {
+		return err
+	}
+	s, err := supervisor.New(supervisor.Options{Policy: watcher.Current(), Name: options.Name, SocketDir: options.SocketDir, Spares: spares, Log: log})
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	go followPolicy(ctx, changes, s, log)
+
+	var web net.Listener
+	if options.MetricsAddress != "" {
+		if web, err = net.Listen("tcp", options.MetricsAddress); err != nil {
+			return fault.From(err).Hint("give --metrics-address a port that no other container of the pod uses")
+		}
+		defer web.Close()
+	}
+	listener, err := cmp.Listen(socket)
+	if err != nil {
+		return err
+	}
+	address := ""
+	if web != nil { // a probe is answered only once the socket is there
+		address = web.Addr().String()
+		defer serveHTTP(ctx, web, s.Metrics(), log).Close()
+	}
+
+	kernel := sandbox.Probe()
+	log.Info("serving", "socket", socket, "metrics", address, "policy", options.PolicyPath, "discover", options.Discover, "sandbox", kernel.String())
+	if !kernel.ConfinesPrograms() {
+		log.Warn("the kernel's sandbox is incomplete; run `argocd-chain doctor` to see what that means")
+	}
+	grace := func() time.Duration {
+		log.Info("finishing the requests under way")
+		return time.Duration(s.Policy().Limits.Timeout) + 5*time.Second
+	}
+	return cmp.NewServer(s, options.Discover, log).Serve(ctx, listener, grace)
+}
+
+// policyChange is a new policy, or why the changed file cannot be one.
+type policyChange struct {
+	policy *policy.Policy
+	err    error
+}
+
+func followPolicy(ctx context.Context, changes <-chan policyChange, s *supervisor.Supervisor, log *slog.Logger) {
+	broken := promauto.With(s.Metrics()).NewGauge(prometheus.GaugeOpts{
+		Name: "argocd_chain_policy_broken", Help: "1 while the policy file is broken and the last good one is in force.",
+	})
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case change := <-changes:
+			if change.err != nil {
+				broken.Set(1)
+				log.Error("the changed policy is broken; the last good one stays in force", "error", change.err.Error())
+				continue
+			}
+			s.SetPolicy(change.policy)
+			broken.Set(0)
+			log.Info("policy reloaded")
+		}
+	}
+}
+
+func serveHTTP(ctx context.Context, listener net.Listener, registry *prometheus.Registry, log *slog.Logger) *http.Server {
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
+	routes.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
+	routes.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
+		if ctx.Err() != nil {
+			http.Error(w, "shutting down", http.StatusServiceUnavailable)
+		}
+	})
+	server := &http.Server{
+		Handler:      routes,
+		ReadTimeout:  10 * time.Second,
+		WriteTimeout: 30 * time.Second,
+		IdleTimeout:  2 * time.Minute,
+		ErrorLog:     slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			log.Error("metrics and probes have stopped", "error", err.Error())
+		}
+	}()
+	return server
+}

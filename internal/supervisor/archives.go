@@ -1,0 +1,105 @@
+package supervisor
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"argocd-chain/internal/policy"
+	"argocd-chain/internal/tarfs"
+)
+
+const (
+	archiveLife  = 30 * time.Second
+	mostArchives = 8
+)
+
+type archiveKey struct {
+	tenant   policy.Tenant
+	rules    *rules
+	checksum string
+}
+
+// archive is an unpacked repository, closed when its last holder releases it.
+type archive struct {
+	*tarfs.FS
+	key     archiveKey
+	holders atomic.Int32
+	expiry  *time.Timer
+}
+
+func (a *archive) release() {
+	if a.holders.Add(-1) == 0 {
+		a.Close()
+	}
+}
+
+// archiveCache keeps the latest repositories on disk for a moment. After a
+// commit Argo CD sends the same bytes once for each Application, and to hash
+// them takes a fraction of the time that it takes to inflate them.
+type archiveCache struct {
+	mutex       sync.Mutex
+	kept        []*archive // the least recently used first
+	size, limit int64
+}
+
+// get returns an archive that the caller must release, or nil.
+func (c *archiveCache) get(key archiveKey) *archive {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	i := c.find(key)
+	if i < 0 {
+		return nil
+	}
+	a := c.kept[i]
+	c.kept = append(slices.Delete(c.kept, i, i+1), a)
+	a.holders.Add(1)
+	a.expiry.Reset(archiveLife)
+	return a
+}
+
+func (c *archiveCache) find(key archiveKey) int {
+	return slices.IndexFunc(c.kept, func(a *archive) bool { return a.key == key })
+}
+
+// add takes files over, and returns them as an archive that the caller must release.
+func (c *archiveCache) add(key archiveKey, files *tarfs.FS) *archive {
+	a := &archive{FS: files, key: key}
+	a.holders.Add(1)
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if files.Size() > c.limit || c.find(key) >= 0 {
+		return a
+	}
+	a.holders.Add(1)
+	a.expiry = time.AfterFunc(archiveLife, func() {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		if i := slices.Index(c.kept, a); i >= 0 {
+			c.drop(i)
+		}
+	})
+	c.kept, c.size = append(c.kept, a), c.size+files.Size()
+	for c.size > c.limit || len(c.kept) > mostArchives {
+		c.drop(0)
+	}
+	return a
+}
+
+func (c *archiveCache) drop(i int) {
+	a := c.kept[i]
+	c.kept, c.size = slices.Delete(c.kept, i, i+1), c.size-a.Size()
+	a.expiry.Stop()
+	a.release()
+}
+
+// reset empties the cache, and from now on keeps at most limit bytes.
+func (c *archiveCache) reset(limit int64) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.limit = limit
+	for len(c.kept) > 0 {
+		c.drop(0)
+	}
+}

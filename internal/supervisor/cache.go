@@ -1,0 +1,182 @@
+package supervisor
+
+import (
+	"container/list"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/workcopy"
+	"argocd-chain/internal/worker"
+)
+
+const (
+	// mostVariants is how many results one Application keeps, for a revert or a second revision in use.
+	mostVariants = 3
+	// fetchedLife bounds how long a result hides that a pinned version was published again or withdrawn.
+	fetchedLife = 10 * time.Minute
+)
+
+type digest = [sha256.Size]byte
+
+// inputs is all that a render can depend on. What it did depend on is known only afterwards.
+type inputs struct {
+	key   digest
+	env   chain.Env
+	files fs.FS
+	// checksum is that of the archive that holds files.
+	checksum string
+}
+
+// isRevision picks the variables that change with every commit, and so count only where they were used.
+func isRevision(name string) bool { return strings.HasPrefix(name, chain.EnvRevision) }
+
+// cacheKey digests what is known before a render. The variables hold the tenant.
+func (t *task) cacheKey() digest {
+	hash := sha256.New()
+	add := func(texts ...string) {
+		for _, text := range texts {
+			fmt.Fprintf(hash, "%d:%s", len(text), text)
+		}
+	}
+	add(t.rules.digest, t.tenant.Project, t.tenant.Repo, t.mount, t.request.Dir)
+	for _, name := range slices.Sorted(maps.Keys(t.request.Env)) {
+		if !isRevision(name) {
+			add(name, t.request.Env[name])
+		}
+	}
+	return digest(hash.Sum(nil))
+}
+
+// kept is an immutable result, with what it rests on beyond its key.
+type kept struct {
+	key         digest
+	revisions   map[string]setting
+	reads       []workcopy.Read
+	fingerprint digest
+	checksum    string
+	expiry      time.Time // zero for never
+	objects     [][]byte
+	size        int64
+	place       *list.Element
+}
+
+// setting tells an unset variable from an empty one.
+type setting struct {
+	value string
+	isSet bool
+}
+
+func settingOf(env chain.Env, name string) setting {
+	value, isSet := env[name]
+	return setting{value, isSet}
+}
+
+func (k *kept) fits(in inputs) bool {
+	if !k.expiry.IsZero() && time.Now().After(k.expiry) {
+		return false
+	}
+	for name, was := range k.revisions {
+		if settingOf(in.env, name) != was {
+			return false
+		}
+	}
+	return k.checksum == in.checksum || workcopy.Fingerprint(in.files, k.reads) == k.fingerprint
+}
+
+// resultCache keeps results in memory, and drops the least recently used.
+type resultCache struct {
+	mutex       sync.Mutex
+	variants    map[digest][]*kept // the newest first
+	recency     list.List          // of *kept, the most recently used first
+	size, limit int64
+}
+
+func newResultCache() *resultCache { return &resultCache{variants: map[digest][]*kept{}} }
+
+func (c *resultCache) get(in inputs) ([][]byte, bool) {
+	c.mutex.Lock()
+	candidates := slices.Clone(c.variants[in.key])
+	c.mutex.Unlock()
+	i := slices.IndexFunc(candidates, func(k *kept) bool { return k.fits(in) })
+	if i < 0 {
+		return nil, false
+	}
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.recency.MoveToFront(candidates[i].place) // does nothing if it was dropped meanwhile
+	return candidates[i].objects, true
+}
+
+// add keeps a result. The fingerprint is our own, so a worker can misname its reads but not their content.
+func (c *resultCache) add(in inputs, result worker.Result, fetched bool) {
+	const perResult, perItem = 512, 32
+	k := &kept{key: in.key, revisions: map[string]setting{}, reads: result.Outcome.Reads, checksum: in.checksum, objects: result.Objects, size: perResult}
+	for _, name := range result.Outcome.EnvRead {
+		if isRevision(name) {
+			k.revisions[name] = settingOf(in.env, name)
+			k.size += int64(perItem + len(name) + len(in.env[name]))
+		}
+	}
+	for _, object := range k.objects {
+		k.size += int64(perItem + len(object))
+	}
+	for _, read := range k.reads {
+		k.size += int64(perItem + len(read.Path))
+	}
+	if fetched {
+		k.expiry = time.Now().Add(fetchedLife)
+	}
+	k.fingerprint = workcopy.Fingerprint(in.files, k.reads)
+
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if k.size > c.limit {
+		return
+	}
+	if i := slices.IndexFunc(c.variants[k.key], func(other *kept) bool {
+		return other.fingerprint == k.fingerprint && maps.Equal(other.revisions, k.revisions)
+	}); i >= 0 {
+		c.drop(c.variants[k.key][i])
+	}
+	k.place = c.recency.PushFront(k)
+	c.variants[k.key] = slices.Insert(c.variants[k.key], 0, k)
+	c.size += k.size
+	if variants := c.variants[k.key]; len(variants) > mostVariants {
+		c.drop(variants[mostVariants])
+	}
+	for c.size > c.limit {
+		c.drop(c.recency.Back().Value.(*kept))
+	}
+}
+
+func (c *resultCache) drop(k *kept) {
+	c.recency.Remove(k.place)
+	c.size -= k.size
+	c.variants[k.key] = slices.DeleteFunc(c.variants[k.key], func(other *kept) bool { return other == k })
+	if len(c.variants[k.key]) == 0 {
+		delete(c.variants, k.key)
+	}
+}
+
+// reset empties the cache, and from now on keeps at most limit bytes.
+func (c *resultCache) reset(limit int64) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.limit = limit
+	for c.recency.Len() > 0 {
+		c.drop(c.recency.Back().Value.(*kept))
+	}
+}
+
+func (c *resultCache) usage() (results int, bytes int64) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.recency.Len(), c.size
+}

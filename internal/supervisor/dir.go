@@ -1,0 +1,82 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"path"
+	"strings"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+)
+
+type progressKey struct{}
+
+// WithProgress has RenderDir tell of each stage as it starts.
+func WithProgress(ctx context.Context, onStage func(stage string)) context.Context {
+	return context.WithValue(ctx, progressKey{}, onStage)
+}
+
+func progressOf(ctx context.Context) func(stage string) {
+	if onStage, _ := ctx.Value(progressKey{}).(func(string)); onStage != nil {
+		return onStage
+	}
+	return func(string) {}
+}
+
+// RenderDir renders an Application of the repository in the folder root, which
+// is never written. The request's Grants come from the policy. After a failure
+// the Outcome still tells of the stages that ran.
+func (s *Supervisor) RenderDir(ctx context.Context, root string, request chain.Request) (chain.Outcome, error) {
+	return s.newTask(request).renderDir(ctx, root)
+}
+
+// RenderSent is RenderDir for a folder that Argo CD sent, which may be only a part of the repository.
+func (s *Supervisor) RenderSent(ctx context.Context, root string, request chain.Request) (chain.Outcome, error) {
+	return s.newSentTask(request).renderDir(ctx, root)
+}
+
+// AnnounceSent lists the variables of a chain in a folder that Argo CD sent.
+func (s *Supervisor) AnnounceSent(ctx context.Context, root string, request chain.Request) ([]chain.Announcement, error) {
+	files, err := folder(root)
+	if err != nil {
+		return nil, err
+	}
+	return s.newSentTask(request).announce(ctx, files)
+}
+
+func (t *task) renderDir(ctx context.Context, root string) (chain.Outcome, error) {
+	files, err := folder(root)
+	if err != nil {
+		return chain.Outcome{}, err
+	}
+	result, err := t.render(ctx, files)
+	if err != nil {
+		outcome, _ := result.Unpack() // the render's own fault matters more
+		return outcome, err
+	}
+	return result.Unpack()
+}
+
+func folder(root string) (source, error) {
+	real, err := realPath(root)
+	if err != nil {
+		return source{}, fault.New("cannot open the repository %q: %v", root, errors.Unwrap(err))
+	}
+	return source{root: real}, nil
+}
+
+// newSentTask puts what was sent back in its place. With manifest-generate-paths,
+// Argo CD sends a folder below the root, and request.Dir is then only the end of
+// the Application's path.
+func (s *Supervisor) newSentTask(request chain.Request) *task {
+	t := s.newTask(request)
+	if request.Env[envCallers] != "" {
+		return t // a sibling sends its whole working copy, and any folder in it
+	}
+	whole := path.Clean("/" + request.Env[chain.EnvSourcePath])
+	if above, ok := strings.CutSuffix(whole, strings.TrimSuffix(path.Clean("/"+request.Dir), "/")); ok && len(above) > 1 {
+		t.mount, t.request.Dir = above[1:], whole[1:]
+	}
+	return t
+}

@@ -1,0 +1,144 @@
+package supervisor
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"argocd-chain/chain"
+	"argocd-chain/internal/sandbox"
+)
+
+const noCache = "limits: {cache: 0}\n"
+
+func TestAWorkerServesOneTenantUntilAFailure(t *testing.T) {
+	b := start(t, noCache)
+	first := b.find(probing("pid", "")).PID
+	if again := b.find(probing("pid", ""), chain.Env{chain.EnvAppName: "other", chain.EnvRepoURL: "git@git.example.com:Apps"}).PID; again != first {
+		t.Errorf("the same tenant got worker %s after %s", again, first)
+	}
+	for _, other := range []chain.Env{{chain.EnvProject: "bank"}, {chain.EnvRepoURL: "https://git.example.com/other.git"}} {
+		if b.find(probing("pid", ""), other).PID == first {
+			t.Errorf("%v got another tenant's worker", other)
+		}
+	}
+	_ = b.fails(probing("fail", ""), "chain.yaml:4: stage 1 (probe): it failed")
+	if isAlive(first) {
+		t.Error("the worker outlived a failure")
+	}
+}
+
+func TestADeathNamesTheLimitAndTheStage(t *testing.T) {
+	for _, test := range []struct{ do, limits, want, reason string }{
+		{"spin", "timeout: 3s", "timed out after 3s (limits.timeout)", "timeout"},
+		{"recurse", "memory: 256Mi", "the recursion is too deep (the stack limit)", "stack"},
+		{"allocate", "memory: 256Mi", "out of memory: the render needs more than 256Mi (limits.memory)", "memory"},
+		{"panic", "", "the worker crashed (exit status 2)", "crash"},
+		{"exit", "", "the worker crashed (exit status 3)", "crash"},
+		{"kill", "", "the worker was killed from outside", "killed"},
+	} {
+		t.Run(test.do, func(t *testing.T) {
+			if test.do == "allocate" && runtime.GOOS != "linux" {
+				t.Skip("only Linux bounds a process's memory")
+			}
+			t.Parallel()
+			b := start(t, "limits: {"+test.limits+"}")
+			err := b.fails(files{"chain.yaml": chainOf("probe: {do: pid}", "probe: {do: "+test.do+", with: hunter2}")}, "chain.yaml:5: stage 2 (probe): "+test.want)
+			if strings.Contains(err.Error()+b.logged(), "hunter2") {
+				t.Errorf("stderr shows in %v or in %s", err, b.logged())
+			}
+			if got := b.metric("worker_deaths_total", test.reason); got != 1 {
+				t.Errorf("%d deaths were counted", got)
+			}
+			b.find(probing("pid", ""))
+		})
+	}
+}
+
+func TestACancelledRequestKillsItsWorker(t *testing.T) {
+	b := start(t, noCache)
+	pid := b.find(probing("pid", "")).PID
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err := b.Generate(WithProgress(ctx, func(string) { cancel() }), requestFor(t, probing("spin", "")))
+	if err == nil || !strings.Contains(err.Error(), "cancelled") || isAlive(pid) {
+		t.Errorf("got %v, and the worker lives: %t", err, isAlive(pid))
+	}
+}
+
+func TestAWorkerThatDiedIdleCostsNoRequest(t *testing.T) {
+	b := start(t, noCache)
+	pid := b.find(probing("pid", "")).PID
+	number, _ := strconv.Atoi(pid)
+	if err := syscall.Kill(number, syscall.SIGKILL); err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the worker's end", func() bool { return !isAlive(pid) })
+	b.find(probing("pid", ""))
+}
+
+func TestAWorkerHasNothingOfTheSidecars(t *testing.T) {
+	t.Setenv("SIDECAR_TOKEN", "hunter2")
+	b := start(t, noCache)
+	if environ := b.find(probing("environ", "")).Found; !strings.HasPrefix(environ, "TMPDIR=") || strings.Count(environ, "=") != 1 {
+		t.Errorf("the worker sees %s", environ)
+	}
+	first, second := b.find(probing("litter", "")), b.find(probing("litter", ""))
+	if first.PID != second.PID || second.Found != "0" {
+		t.Errorf("the scratch folder held %s files of the last request", second.Found)
+	}
+	if sandbox.Probe().Landlock == 0 {
+		t.Skip("the rest needs Landlock")
+	}
+	secret := filepath.Join(t.TempDir(), "secret")
+	if err := os.WriteFile(secret, []byte("hunter2"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	_ = b.fails(probing("open", secret), "permission denied")
+}
+
+func TestIdleWorkersAreBoundedAndEndWithTheSupervisor(t *testing.T) {
+	b := start(t, "limits: {concurrency: 1}")
+	var pids []string
+	for i := range 4 {
+		pids = append(pids, b.find(probing("pid", ""), chain.Env{chain.EnvProject: fmt.Sprint("team-", i)}).PID)
+	}
+	eventually(t, "the end of the oldest", func() bool { return !isAlive(pids[0]) && !isAlive(pids[1]) })
+	if !isAlive(pids[2]) || b.metric("workers", "idle") != 2 {
+		t.Errorf("%d workers are idle", b.metric("workers", "idle"))
+	}
+
+	b.workers.mutex.Lock()
+	b.workers.idle[0].expiry.Reset(0)
+	b.workers.mutex.Unlock()
+	eventually(t, "the end of one that expired", func() bool { return !isAlive(pids[2]) })
+
+	if err := b.Close(); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(b.temp.path); isAlive(pids[3]) || err == nil {
+		t.Error("a worker or the temporary folder is left")
+	}
+}
+
+func TestTheFolderOfACrashedSupervisorIsSwept(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	running := start(t, "")
+	running.find(probing("pid", ""))
+	crashed := filepath.Join(os.TempDir(), tempPrefix+"1")
+	if err := os.MkdirAll(filepath.Join(crashed, "worker-1"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	start(t, "")
+	if _, err := os.Stat(crashed); err == nil {
+		t.Error("the crashed one's folder is left")
+	}
+	if _, err := os.Stat(running.temp.path); err != nil {
+		t.Errorf("the running one's folder: %v", err)
+	}
+}

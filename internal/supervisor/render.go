@@ -1,0 +1,175 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/internal/cmp"
+	"argocd-chain/internal/policy"
+	"argocd-chain/internal/worker"
+)
+
+// task is one request, under the policy that held when it came.
+type task struct {
+	*Supervisor
+	rules   *rules
+	tenant  policy.Tenant
+	request chain.Request
+	// mount is where in the repository the files lie; see worker.Mount.
+	mount string
+	log   *slog.Logger
+	// waited is the time spent in queues.
+	waited time.Duration
+	// fetched says that the result rests on a remote source.
+	fetched atomic.Bool
+}
+
+// source is a task's files: a folder or an unpacked archive.
+type source struct {
+	root    string
+	archive *os.File
+}
+
+func (s *Supervisor) newTask(request chain.Request) *task {
+	t := &task{Supervisor: s, rules: s.rules.Load(), tenant: policy.TenantOf(request.Env), request: request}
+	t.log = s.options.Log.With("app", request.Env[chain.EnvAppName], "project", t.tenant.Project)
+	return t
+}
+
+// wait takes the task through a gate.
+func (t *task) wait(ctx context.Context, g *gate) (leave func(), err error) {
+	party := t.tenant.Project
+	if party == "" { // Argo CD 2 sends none
+		party = "/" + t.tenant.Repo
+	}
+	start := time.Now()
+	leave, err = g.enter(ctx, party)
+	t.waited += time.Since(start)
+	switch {
+	case errors.Is(err, errQueueFull):
+		t.metrics.rejections.Inc()
+		return nil, fault.New("the sidecar is busy: %d requests are waiting already (limits.queue)", t.rules.Limits.Queue).
+			Hint("Argo CD tries again at its next refresh; if this persists, add repo-server replicas or raise the limit in the policy")
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, fault.New("the sidecar is busy: the request's deadline passed while it waited for a worker (limits.concurrency is %d)", t.rules.Limits.Concurrency).
+			Hint("add repo-server replicas, or give the sidecar more CPU and raise the limit in the policy")
+	case err != nil:
+		return nil, fault.New("the request was cancelled")
+	}
+	return leave, nil
+}
+
+// begin waits for a turn to use a worker, and starts the clock of limits.timeout.
+func (t *task) begin(ctx context.Context) (_ context.Context, end func(), err error) {
+	leave, err := t.wait(ctx, t.rendering)
+	if err != nil {
+		return nil, nil, err
+	}
+	timeout := t.rules.Limits.Timeout
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(timeout), fault.New("timed out after %s (limits.timeout)", timeout).
+		Hint("look for an endless loop or a slow source; otherwise the operator can raise the limit in the policy"))
+	return ctx, func() { cancel(); leave() }, nil
+}
+
+// render runs the Application's chain, and then the policy's stages on its objects.
+func (t *task) render(ctx context.Context, files source) (worker.Result, error) {
+	afterStages, err := t.rules.AfterStages(t.tenant)
+	if err != nil {
+		return worker.Result{}, err
+	}
+	ctx, end, err := t.begin(ctx)
+	if err != nil {
+		return worker.Result{}, err
+	}
+	defer end()
+
+	request := t.request
+	request.After = nil
+	result, err := t.run(ctx, t.rules.For(t.tenant), worker.Job{Request: request, Mount: t.mount}, files)
+	// Until comes only from an author's command line, and asks for a part of the work.
+	if err != nil || afterStages == nil || request.Until != "" {
+		return result, err
+	}
+
+	after, err := t.run(ctx, t.rules.ForAfter(t.tenant), worker.Job{
+		Request:     chain.Request{Dir: ".", Env: request.Env.Build(), Lint: request.Lint},
+		AfterStages: afterStages,
+		AfterStream: result.Objects,
+	}, source{})
+	result.Objects = after.Objects
+	outcome := &result.Outcome
+	outcome.Warnings = append(outcome.Warnings, after.Outcome.Warnings...)
+	outcome.EnvRead = slices.Concat(outcome.EnvRead, after.Outcome.EnvRead)
+	if outcome.Volatile == "" {
+		outcome.Volatile = after.Outcome.Volatile
+	}
+	return result, err
+}
+
+func (t *task) announce(ctx context.Context, files source) ([]chain.Announcement, error) {
+	ctx, end, err := t.begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	result, err := t.run(ctx, t.rules.For(t.tenant), worker.Job{Request: t.request, Announce: true, Mount: t.mount}, files)
+	return result.Announcements, err
+}
+
+// run has a worker do one job, with what the view grants.
+func (t *task) run(ctx context.Context, view policy.View, job worker.Job, files source) (result worker.Result, err error) {
+	job.Request.Grants, job.Output = view.Grants(), t.rules.Limits.Output
+	// Every idle worker and spare may have been killed; one that was just started is the last try.
+	for range 2*t.rules.Limits.Concurrency + t.options.Spares + 1 {
+		if result, err = t.attempt(ctx, view, job, files); !errors.Is(err, worker.ErrUnused) {
+			break
+		}
+		t.metrics.deaths.WithLabelValues(string(worker.Killed)).Inc()
+	}
+	t.recordStages(result.Outcome.Stages, job.AfterStages != nil)
+
+	if death, ok := errors.AsType[*worker.Death](err); ok {
+		t.metrics.deaths.WithLabelValues(string(death.Reason)).Inc()
+		t.log.Warn("worker ended", "reason", death.Reason, "stage", death.Fault.Stage, "stack", death.Places)
+		if death.Reason == worker.Timeout && errors.Is(context.Cause(ctx), cmp.ErrClientDeadline) {
+			death.Fault.Cause = "timed out at Argo CD's deadline, which came before limits.timeout"
+			death.Fault.Remedy = "look for an endless loop or a slow source; otherwise raise Argo CD's controller.repo.server.timeout.seconds"
+		}
+	}
+	return result, err
+}
+
+func (t *task) attempt(ctx context.Context, view policy.View, job worker.Job, files source) (worker.Result, error) {
+	w, err := t.workers.get(ctx, owner{tenant: t.tenant, rules: t.rules, root: files.root, after: job.AfterStages != nil})
+	if err != nil {
+		return worker.Result{}, err
+	}
+	host := &host{task: t, view: view, scratch: w.scratch}
+	result, err := w.Run(ctx, job, files.archive, worker.Hooks{Host: host, OnStage: progressOf(ctx)})
+	if err != nil {
+		t.workers.discard(w)
+		result.Objects = nil
+		return result, err
+	}
+	t.workers.keep(w)
+	if reason := host.volatile.Load(); reason != nil && result.Outcome.Volatile == "" {
+		result.Outcome.Volatile = *reason
+	}
+	return result, nil
+}
+
+func (t *task) recordStages(stages []chain.StageReport, after bool) {
+	for _, stage := range stages {
+		if !stage.Skipped {
+			t.metrics.stageSeconds.WithLabelValues(stage.Kind).Observe(stage.Duration.Seconds())
+			t.log.Info("stage", "stage", stage.Kind, "number", stage.Number, "name", stage.Name, "after", after, "duration", stage.Duration.Seconds())
+		}
+	}
+}

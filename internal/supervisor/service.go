@@ -1,0 +1,137 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/workcopy"
+	"argocd-chain/internal/cmp"
+	"argocd-chain/internal/tarfs"
+	"argocd-chain/internal/worker"
+)
+
+var _ cmp.Service = (*Supervisor)(nil)
+
+// Generate implements cmp.Service.
+func (s *Supervisor) Generate(ctx context.Context, request cmp.Request) (objects [][]byte, err error) {
+	err = s.serve(ctx, "generate", request, func(t *task, repository *archive) (err error) {
+		objects, err = t.generate(ctx, repository)
+		return err
+	})
+	return objects, err
+}
+
+// Announce implements cmp.Service.
+func (s *Supervisor) Announce(ctx context.Context, request cmp.Request) (announcements []chain.Announcement, err error) {
+	err = s.serve(ctx, "parameters", request, func(t *task, repository *archive) (err error) {
+		announcements, err = t.announce(ctx, source{archive: repository.File()})
+		return err
+	})
+	return announcements, err
+}
+
+// Match implements cmp.Service. A near miss such as Chain.yaml matches too, so
+// that it gets our error and is not rendered as a plain folder.
+func (s *Supervisor) Match(ctx context.Context, request cmp.Request) (matches bool, err error) {
+	err = s.serve(ctx, "match", request, func(_ *task, repository *archive) error {
+		parameters, _ := request.Env.Parameters()                   // broken ones name no chain
+		entries, _ := workcopy.New(repository).ReadDir(request.Dir) // nor does a missing folder
+		matches = slices.ContainsFunc(parameters, func(p chain.Parameter) bool {
+			return p.Name == chain.ParameterChain || p.Name == chain.ParameterChainFile
+		}) || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
+			return strings.EqualFold(entry.Name(), "chain.yaml") || strings.EqualFold(entry.Name(), "chain.yml")
+		})
+		return nil
+	})
+	return matches, err
+}
+
+// serve admits a request, unpacks its repository for work, and records how it went.
+func (s *Supervisor) serve(ctx context.Context, call string, request cmp.Request, work func(*task, *archive) error) error {
+	start := time.Now()
+	t := s.newSentTask(chain.Request{Dir: request.Dir, Env: request.Env})
+	err := func() error {
+		leave, err := t.wait(ctx, s.admission)
+		if err != nil {
+			return err
+		}
+		defer leave()
+		repository, err := t.receive(request)
+		if err != nil {
+			return err
+		}
+		defer repository.release()
+		return work(t, repository)
+	}()
+
+	took := time.Since(start).Seconds()
+	level, result, attributes := slog.LevelInfo, "ok", []any{"call", call, "path", t.request.Dir, "duration", took, "queued", t.waited.Seconds()}
+	if err != nil {
+		level, result = slog.LevelWarn, "error"
+		if errors.Is(ctx.Err(), context.Canceled) {
+			result = "cancelled"
+		}
+		firstLine, _, _ := strings.Cut(err.Error(), "\n")
+		attributes = append(attributes, "error", firstLine[:min(len(firstLine), 1000)])
+	}
+	t.log.Log(ctx, level, "request", append(attributes, "result", result)...)
+	s.metrics.requests.WithLabelValues(call, result).Inc()
+	s.metrics.requestSeconds.WithLabelValues(call).Observe(took)
+	s.metrics.queueSeconds.Observe(t.waited.Seconds())
+	return err
+}
+
+// receive reads the request's archive to its end, and unpacks it unless the tenant has just sent the same.
+func (t *task) receive(request cmp.Request) (*archive, error) {
+	key := archiveKey{t.tenant, t.rules, request.Checksum}
+	if known := t.archives.get(key); known != nil {
+		if _, err := io.Copy(io.Discard, request.Archive); err != nil {
+			known.release()
+			return nil, err
+		}
+		return known, nil
+	}
+	files, err := tarfs.Unpack(request.Archive, t.temp.path, tarfs.Limits{Size: int64(t.rules.Limits.RepoSize), Files: t.rules.Limits.Files})
+	if err != nil {
+		return nil, err
+	}
+	return t.archives.add(key, files), nil
+}
+
+// generate answers from the cache where it can, and otherwise renders.
+func (t *task) generate(ctx context.Context, repository *archive) ([][]byte, error) {
+	if t.rules.Limits.Cache == 0 {
+		result, err := t.render(ctx, source{archive: repository.File()})
+		return result.Objects, err
+	}
+	in := inputs{key: t.cacheKey(), env: t.request.Env, files: worker.Mount(repository, t.mount), checksum: repository.key.checksum}
+	if objects, ok := t.results.get(in); ok {
+		t.recordCache("hit")
+		return objects, nil
+	}
+
+	result, err := t.render(ctx, source{archive: repository.File()})
+	switch {
+	case err != nil:
+		t.recordCache("miss")
+	case result.Outcome.Volatile != "":
+		t.log = t.log.With("volatile", result.Outcome.Volatile)
+		t.recordCache("volatile")
+	default:
+		t.recordCache("miss")
+		t.results.add(in, result, t.fetched.Load())
+	}
+	return result.Objects, err
+}
+
+func (t *task) recordCache(verdict string) {
+	t.log = t.log.With("cache", verdict)
+	t.metrics.cacheLookups.WithLabelValues(verdict).Inc()
+}

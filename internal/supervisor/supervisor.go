@@ -1,0 +1,115 @@
+// Package supervisor takes requests, has workers render them within the policy's
+// limits, and does for the workers what they may not do themselves. It evaluates
+// nothing that a tenant wrote.
+package supervisor
+
+import (
+	"cmp"
+	"log/slog"
+	"os"
+	"sync/atomic"
+
+	"argocd-chain/chain/fault"
+	protocol "argocd-chain/internal/cmp"
+	"argocd-chain/internal/policy"
+)
+
+// envCache names the folder for downloads, where the default will not do.
+const envCache = "ARGOCD_CHAIN_CACHE"
+
+// Options configure a Supervisor. The zero value is a strict one with the default policy.
+type Options struct {
+	Policy *policy.Policy
+	// Local lets a render use the user's own logins and age key, and reach private addresses.
+	Local bool
+	// AllowCommands lets every chain run its repository's own programs.
+	AllowCommands bool
+
+	// Name is this plugin's, which no chain may call as a sibling.
+	Name string
+	// SocketDir is where siblings listen; by default, where Argo CD says.
+	SocketDir string
+	// Spares is how many workers are kept started ahead of time.
+	Spares int
+	Log    *slog.Logger
+}
+
+// Supervisor is safe for concurrent use. Its workers are this same program,
+// which must therefore answer to worker.Command.
+type Supervisor struct {
+	options Options
+	rules   atomic.Pointer[rules]
+	temp    *tempDir
+	metrics *metrics
+
+	// A request passes admission before it is unpacked, and rendering before it
+	// gets a worker. So neither a slow sender nor a cache hit takes a worker's turn.
+	admission, rendering *gate
+	workers              *pool
+	results              *resultCache
+	archives             *archiveCache
+}
+
+// rules is a policy and its digest. A request keeps those that it started under.
+type rules struct {
+	*policy.Policy
+	digest string
+}
+
+// New returns a Supervisor, which must be closed.
+func New(options Options) (*Supervisor, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return nil, fault.New("cannot find this program, to start workers: %v", err)
+	}
+	temp, err := newTempDir()
+	if err != nil {
+		return nil, fault.From(err).Hint("set TMPDIR to a writable folder")
+	}
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	options.Name = cmp.Or(options.Name, protocol.DefaultName)
+	options.SocketDir = cmp.Or(options.SocketDir, protocol.SocketDir())
+	s := &Supervisor{
+		options:   options,
+		temp:      temp,
+		admission: newGate(),
+		rendering: newGate(),
+		results:   newResultCache(),
+		archives:  &archiveCache{},
+	}
+	s.metrics = newMetrics(s)
+	s.workers = newPool(program, temp.path, options.Spares, s.metrics.workerStarts)
+	s.SetPolicy(cmp.Or(options.Policy, policy.Default()))
+	return s, nil
+}
+
+// SetPolicy puts a policy in force for the requests that arrive from now on.
+func (s *Supervisor) SetPolicy(p *policy.Policy) {
+	if s.options.AllowCommands {
+		p = p.AllowingCommands()
+	}
+	s.rules.Store(&rules{p, p.Digest()})
+
+	// One project's endless templates must leave a worker for the others. With
+	// fewer than three that would cost too much, and a local run has no others.
+	workers := p.Limits.Concurrency
+	share := workers
+	if workers > 2 && !s.options.Local {
+		share--
+	}
+	s.rendering.resize(capacity{slots: workers, share: share, queue: unlimited})
+	s.admission.resize(capacity{slots: 4 * workers, share: workers + 1, queue: p.Limits.Queue})
+	s.workers.reset(2 * workers)
+	s.results.reset(int64(p.Limits.Cache))
+	s.archives.reset(int64(p.Limits.Cache))
+}
+
+// Policy returns the policy in force.
+func (s *Supervisor) Policy() *policy.Policy { return s.rules.Load().Policy }
+
+// Close ends the workers and removes the temporary files.
+func (s *Supervisor) Close() error {
+	s.workers.close()
+	s.archives.reset(0)
+	return s.temp.remove()
+}

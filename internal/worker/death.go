@@ -1,0 +1,108 @@
+package worker
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"regexp"
+	"syscall"
+
+	"argocd-chain/chain/fault"
+)
+
+const bugHint = "this is a bug in argocd-chain or in a library; please report it, with the input if you can"
+
+// Reason is why a worker ended in the middle of a job.
+type Reason string
+
+// The reasons, as metrics and logs name them.
+const (
+	Timeout   Reason = "timeout"
+	Cancelled Reason = "cancelled"
+	Memory    Reason = "memory"
+	Stack     Reason = "stack"
+	Killed    Reason = "killed"
+	Crash     Reason = "crash"
+)
+
+// Death is the end of a worker in the middle of a job. It unwraps to a fault.
+type Death struct {
+	Reason Reason
+	// Fault is placed at the stage that had started last, if any.
+	Fault *fault.Error
+	// Places are the source lines on a crashed worker's stack, for the log.
+	Places []string
+}
+
+func (d *Death) Error() string { return d.Fault.Error() }
+func (d *Death) Unwrap() error { return d.Fault }
+
+// explain tells why a worker has ended; broke says that it was killed for what it sent.
+func (p *Process) explain(ctx context.Context, broke bool) *Death {
+	status, _ := p.command.ProcessState.Sys().(syscall.WaitStatus)
+	switch {
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+		return &Death{Reason: Timeout, Fault: fault.From(context.Cause(ctx))}
+	case ctx.Err() != nil:
+		return &Death{Reason: Cancelled, Fault: fault.New("the request was cancelled")}
+	case broke:
+		return &Death{Reason: Crash, Fault: fault.New("the worker sent a message that is malformed or too large").Hint("%s", bugHint)}
+	case p.stderr.reason == Stack:
+		return &Death{Reason: Stack, Fault: fault.New("the recursion is too deep (the stack limit)").
+			Hint("look for a template, function or value that refers to itself")}
+	case p.stderr.reason == Memory:
+		return &Death{Reason: Memory, Fault: fault.New("out of memory: the render needs more than %s (limits.memory)", p.memory).
+			Hint("look for an endless loop or YAML aliases that multiply; otherwise %s", raiseHint)}
+	case p.stderr.reason == "" && status.Signaled() && status.Signal() == syscall.SIGKILL:
+		return &Death{Reason: Killed, Fault: fault.New("the worker was killed from outside").
+			Hint("if the container ran out of memory, give it more, or lower limits.memory or limits.concurrency")}
+	}
+	return &Death{Reason: Crash, Places: p.stderr.places, Fault: fault.New("the worker crashed (%s)", p.command.ProcessState).Hint("%s", bugHint)}
+}
+
+// lastWords reads a worker's stderr for how it ended, and keeps none of the
+// text: libraries log values there, and a panic may quote them.
+type lastWords struct {
+	line   []byte
+	reason Reason
+	places []string
+}
+
+const (
+	longestLine = 512
+	mostPlaces  = 12
+)
+
+var (
+	outOfStack  = regexp.MustCompile(`^(fatal error: stack overflow|runtime: goroutine stack exceeds)`)
+	outOfMemory = regexp.MustCompile(`^(fatal error|runtime): .*(out of memory|cannot allocate memory)`)
+	crashed     = regexp.MustCompile(`^(panic: |fatal error: |SIG[A-Z]+: )`)
+	sourceLine  = regexp.MustCompile(`^\t.*/(\w+/\w+\.go:\d+)( \+0x[0-9a-f]+.*)?$`)
+)
+
+func (w *lastWords) Write(text []byte) (int, error) {
+	for part := range bytes.Lines(text) {
+		part, complete := bytes.CutSuffix(part, []byte("\n"))
+		w.line = append(w.line, part[:min(len(part), longestLine-len(w.line))]...)
+		if complete {
+			w.read(w.line)
+			w.line = w.line[:0]
+		}
+	}
+	return len(text), nil
+}
+
+func (w *lastWords) read(line []byte) {
+	switch {
+	case outOfStack.Match(line):
+		w.reason = Stack
+	case outOfMemory.Match(line):
+		w.reason = Memory
+	case w.reason == "" && crashed.Match(line):
+		w.reason = Crash
+	case w.reason == Crash && len(w.places) < mostPlaces:
+		if match := sourceLine.FindSubmatch(line); match != nil {
+			w.places = append(w.places, string(match[1]))
+		}
+	}
+}

@@ -1,0 +1,191 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"sync"
+	"syscall"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/internal/policy"
+)
+
+// mostCalls is how many of one job's calls the supervisor serves at once.
+const mostCalls = 4
+
+// ErrUnused says that a worker had died before it took the order, so another may take it.
+var ErrUnused = errors.New("the worker had already ended")
+
+// Process is a worker as its supervisor sees it. It does one thing at a time,
+// and must be ended with Kill.
+type Process struct {
+	command *exec.Cmd
+	link    *link
+	stderr  lastWords
+	exited  chan struct{}
+	memory  policy.Size
+}
+
+// Start starts the program as a worker. The worker has no variable of ours,
+// and takes in nothing until Confine.
+func Start(program string) (*Process, error) {
+	ours, theirs, err := socketPair()
+	if err != nil {
+		return nil, err
+	}
+	defer theirs.Close()
+	p := &Process{exited: make(chan struct{})}
+	if p.link, err = newLink(ours); err != nil {
+		return nil, err
+	}
+	p.command = &exec.Cmd{
+		Path:       program,
+		Args:       []string{"argocd-chain", Command},
+		Env:        []string{},
+		Dir:        "/",
+		Stderr:     &p.stderr,
+		ExtraFiles: []*os.File{theirs},
+		// A signal to our group, such as Ctrl-C, is for the supervisor to act on.
+		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
+	}
+	if err := p.command.Start(); err != nil {
+		return nil, errors.Join(err, p.link.Close())
+	}
+	go func() {
+		_ = p.command.Wait() // ProcessState says the same
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+func socketPair() (ours, theirs *os.File, err error) {
+	// The lock keeps the descriptors from a child that starts meanwhile; macOS has no SOCK_CLOEXEC.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	syscall.CloseOnExec(pair[0])
+	syscall.CloseOnExec(pair[1])
+	return os.NewFile(uintptr(pair[0]), "worker"), os.NewFile(uintptr(pair[1]), "supervisor"), nil
+}
+
+// Kill ends the worker and waits for that.
+func (p *Process) Kill() {
+	_ = p.command.Process.Kill() // it may have ended by itself
+	<-p.exited
+	p.link.Close()
+}
+
+// Confine puts the worker in its sandbox.
+func (p *Process) Confine(ctx context.Context, setup Setup) error {
+	p.memory = setup.Memory
+	_, err := p.exchange(ctx, order{Setup: &setup}, nil, bounds{message: policy.MiB}, Hooks{})
+	return err
+}
+
+// Hooks are what a running job may ask of the supervisor.
+type Hooks struct {
+	Host chain.Host
+	// OnStage is told of each stage that starts.
+	OnStage func(stage string)
+}
+
+// Run does a job on the files of archive, or on those of Setup.Root when that
+// is nil. When ctx ends the worker is killed. The error is the chain's faults,
+// a *Death or ErrUnused, and after any of them the worker must not be used again.
+// No call of the Host is still under way when Run returns.
+func (p *Process) Run(ctx context.Context, job Job, archive *os.File, hooks Hooks) (Result, error) {
+	return p.exchange(ctx, order{Job: &job}, archive, bounds{message: job.mostBytes(p.memory), objects: job.Output}, hooks)
+}
+
+func (p *Process) exchange(ctx context.Context, sent order, archive *os.File, limit bounds, hooks Hooks) (Result, error) {
+	var stream [][]byte
+	if sent.Job != nil {
+		stream = sent.Job.AfterStream
+	}
+	frame, err := encodeFrame(sent, stream, unbounded)
+	if err != nil {
+		return Result{}, err
+	}
+
+	spare := context.AfterFunc(ctx, p.Kill)
+	defer spare()
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	callCtx, cancelCalls := context.WithCancel(ctx)
+	defer cancelCalls()
+	turns := make(chan struct{}, mostCalls)
+
+	place, heard := fault.Error{}, false
+	for err = p.link.send(frame, archive); err == nil; heard = true {
+		var got report
+		var objects [][]byte
+		if objects, err = readFrame(p.link, &got, limit); err != nil {
+			break
+		}
+		switch {
+		case ctx.Err() != nil || got.Done != nil && !spare():
+			// A call that was cut short must not pass for a result or for the stage's own fault.
+			err = ctx.Err()
+		case got.Done != nil && !slices.Contains(got.Done.Faults, nil) && !slices.Contains(got.Done.Result.Outcome.Warnings, nil):
+			got.Done.Result.Objects = objects
+			return got.Done.Result, got.Done.Faults.Err()
+		case got.Stage != nil && hooks.OnStage != nil:
+			place = *got.Stage
+			hooks.OnStage(place.Stage)
+		case got.Call != nil && hooks.Host != nil:
+			turns <- struct{}{}
+			calls.Go(func() {
+				defer func() { <-turns }()
+				p.answer(callCtx, hooks.Host, got.Call)
+			})
+		default:
+			err = errMalformed
+		}
+	}
+
+	// These errors mean that our bytes were never read.
+	unused := !heard && (errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, net.ErrClosed))
+	broke := errors.Is(err, errMalformed) || errors.Is(err, errTooLarge)
+	p.Kill()
+	death := p.explain(ctx, broke)
+	if unused && death.Reason == Killed {
+		return Result{}, ErrUnused
+	}
+	death.Fault.File, death.Fault.Line, death.Fault.Stage = place.File, place.Line, place.Stage
+	return Result{}, death
+}
+
+func (p *Process) answer(ctx context.Context, host chain.Host, asked *call) {
+	answer := reply{ID: asked.ID}
+	var err error
+	defer func() {
+		if recover() != nil {
+			err = fault.New("internal error in the supervisor").Hint("%s", bugHint)
+		}
+		answer.Faults = fault.All(err)
+		frame, err := encodeFrame(order{Reply: &answer}, nil, unbounded)
+		if err != nil || p.link.send(frame, nil) != nil {
+			p.Kill() // or it would wait for the reply until its deadline
+		}
+	}()
+	switch {
+	case asked.Program != nil:
+		answer.Program, err = host.RunProgram(ctx, *asked.Program)
+	case asked.Plugin != nil:
+		answer.Plugin, err = host.CallPlugin(ctx, *asked.Plugin)
+	case asked.Fetch != nil:
+		answer.Fetch, err = host.Fetch(ctx, *asked.Fetch)
+	case asked.Key != nil:
+		answer.Key, err = host.UnwrapKey(ctx, *asked.Key)
+	default:
+		err = errMalformed
+	}
+}

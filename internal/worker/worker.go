@@ -1,0 +1,200 @@
+// Package worker runs chains in a confined child process, since a few lines of
+// any template language can hang or kill the process that evaluates them. Main
+// is the child's side, and Process the supervisor's.
+package worker
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"time"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/internal/heap"
+	"argocd-chain/internal/policy"
+	"argocd-chain/internal/sandbox"
+	"argocd-chain/internal/tarfs"
+)
+
+// Command is the argument that makes the program a worker.
+const Command = "worker"
+
+const (
+	socketDescriptor = 3
+	// heapFloor is how much a render may allocate before it pays for a collection.
+	heapFloor = 128 * policy.MiB
+	// restAfter is the idle time after which a worker gives its memory back.
+	restAfter = 5 * time.Second
+
+	raiseHint = "the operator can raise the limit in the policy"
+)
+
+// Requested reports whether a process with these arguments was started as a
+// worker. A test binary that starts workers asks this first in TestMain.
+func Requested(args []string) bool { return len(args) == 2 && args[1] == Command }
+
+// Main serves the supervisor until it hangs up, and returns the exit code. The
+// caller must exit at once, as a job may still be running.
+func Main(kinds []chain.Kind) int {
+	link, err := newLink(os.NewFile(socketDescriptor, "supervisor"))
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "only argocd-chain itself starts a worker")
+		return 1
+	}
+	w := &worker{kinds: kinds, link: link, replies: &replies{waiting: map[uint64]chan *reply{}}}
+	if err := w.serve(); !errors.Is(err, io.EOF) {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return 0
+}
+
+type worker struct {
+	kinds   []chain.Kind
+	link    *link
+	replies *replies
+	setup   Setup
+	floor   int64
+}
+
+// assignment is a job and, unless it reads Setup.Root or nothing, its repository.
+type assignment struct {
+	job     *Job
+	archive *os.File
+}
+
+func (w *worker) serve() error {
+	var first order
+	if _, err := readFrame(w.link, &first, unbounded); err != nil {
+		return err
+	}
+	if first.Setup == nil {
+		return errMalformed
+	}
+	refusal := w.confine(*first.Setup)
+	if err := errors.Join(refusal, w.tell(report{Done: &done{Faults: fault.All(refusal)}})); err != nil {
+		return err
+	}
+
+	// Reading goes on during a job, so that a worker never outlives its supervisor.
+	assignments := make(chan assignment, 1)
+	go w.work(assignments)
+	for {
+		var next order
+		reader := &fileReader{conn: w.link.UnixConn}
+		stream, err := readFrame(reader, &next, unbounded)
+		switch {
+		case err != nil:
+			return err
+		case next.Reply != nil:
+			w.replies.deliver(next.Reply)
+		case next.Job != nil:
+			next.Job.AfterStream = stream
+			assignments <- assignment{next.Job, reader.file}
+		default:
+			return errMalformed
+		}
+	}
+}
+
+func (w *worker) confine(setup Setup) error {
+	w.setup, w.floor = setup, int64(min(heapFloor, setup.Memory/8))
+	heap.SetFloor(w.floor)
+	if err := errors.Join(os.Setenv("TMPDIR", setup.Scratch), os.Chdir(setup.Scratch)); err != nil {
+		return err
+	}
+	return sandbox.ConfineWorker(sandbox.Worker{Root: setup.Root, Scratch: setup.Scratch, Memory: int64(setup.Memory)})
+}
+
+func (w *worker) work(assignments <-chan assignment) {
+	rest := time.AfterFunc(restAfter, debug.FreeOSMemory)
+	for next := range assignments {
+		rest.Stop()
+		before := heap.Allocated()
+		if w.complete(next) != nil {
+			w.link.Close()
+			return
+		}
+		// Collect now, while little is alive, if another such job would reach the floor.
+		if heap.InUse()+heap.Allocated()-before > w.floor*3/4 {
+			runtime.GC()
+		}
+		rest.Reset(restAfter)
+	}
+}
+
+// complete runs a job and sends its result.
+func (w *worker) complete(next assignment) error {
+	limit := bounds{message: next.job.mostBytes(w.setup.Memory), objects: next.job.Output}
+	result, failure := w.run(next, limit)
+	frame, err := encodeFrame(report{Done: &done{result, fault.All(failure)}}, result.Objects, limit)
+	if errors.Is(err, errTooLarge) {
+		failure = fault.New("the result is larger than %s (limits.output)", next.job.Output).Hint("split the Application, or %s", raiseHint)
+		return w.tell(report{Done: &done{Faults: fault.All(failure)}})
+	}
+	if err != nil {
+		return err
+	}
+	return w.link.send(frame, nil)
+}
+
+func (w *worker) run(next assignment, limit bounds) (Result, error) {
+	job := next.job
+	files, closer, err := w.open(next)
+	if err != nil {
+		return Result{}, err
+	}
+	defer closer.Close()
+
+	engine := chain.Engine{
+		Kinds:   w.kinds,
+		Host:    hostClient{link: w.link, replies: w.replies, job: job, bounds: limit},
+		Scratch: w.setup.Scratch,
+		OnStage: func(place fault.Error) { _ = w.tell(report{Stage: &place}) }, // a broken link ends serve
+	}
+	if job.Announce {
+		announcements, err := engine.Announce(files, job.Request)
+		return Result{Announcements: announcements}, err
+	}
+	if job.AfterStages != nil {
+		stream, err := fromJSON(job.AfterStream)
+		if err != nil {
+			return Result{}, err
+		}
+		job.Request.After = &chain.After{Stages: job.AfterStages, Stream: stream}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	outcome, err := engine.Run(ctx, files, job.Request)
+	return pack(outcome), err
+}
+
+func (w *worker) open(next assignment) (fs.FS, io.Closer, error) {
+	if next.archive != nil {
+		archive, err := tarfs.Open(next.archive)
+		return Mount(archive, next.job.Mount), archive, err
+	}
+	if w.setup.Root == "" {
+		return embed.FS{}, io.NopCloser(nil), nil
+	}
+	root, err := os.OpenRoot(w.setup.Root)
+	if err != nil {
+		return nil, nil, fault.New("cannot open the repository: %v", errors.Unwrap(err))
+	}
+	return Mount(root.FS(), next.job.Mount), root, nil
+}
+
+func (w *worker) tell(message report) error {
+	frame, err := encodeFrame(message, nil, unbounded)
+	if err != nil {
+		return err
+	}
+	return w.link.send(frame, nil)
+}
