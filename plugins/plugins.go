@@ -9,16 +9,18 @@ import (
 	"argocd-chain/plugins/include"
 	"argocd-chain/plugins/manifests"
 	"argocd-chain/plugins/plugin"
+	"argocd-chain/plugins/ytt"
 )
 
 // All returns every kind of stage, in order of name.
 func All() []chain.Kind {
 	return []chain.Kind{
 		envsubst.Kind,
-		helm.Kind,
 		exec.Kind,
+		helm.Kind,
 		include.Kind,
 		manifests.Kind,
 		plugin.Kind,
+		ytt.Kind,
 	}
 }
