@@ -7,6 +7,7 @@ import (
 	"argocd-chain/plugins/exec"
 	"argocd-chain/plugins/helm"
 	"argocd-chain/plugins/include"
+	"argocd-chain/plugins/jsonnet"
 	"argocd-chain/plugins/manifests"
 	"argocd-chain/plugins/plugin"
 	"argocd-chain/plugins/ytt"
@@ -19,6 +20,7 @@ func All() []chain.Kind {
 		exec.Kind,
 		helm.Kind,
 		include.Kind,
+		jsonnet.Kind,
 		manifests.Kind,
 		plugin.Kind,
 		ytt.Kind,
