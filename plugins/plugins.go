@@ -10,6 +10,7 @@ import (
 	"argocd-chain/plugins/jsonnet"
 	"argocd-chain/plugins/manifests"
 	"argocd-chain/plugins/plugin"
+	"argocd-chain/plugins/validate"
 	"argocd-chain/plugins/ytt"
 )
 
@@ -23,6 +24,7 @@ func All() []chain.Kind {
 		jsonnet.Kind,
 		manifests.Kind,
 		plugin.Kind,
+		validate.Kind,
 		ytt.Kind,
 	}
 }
