@@ -35,13 +35,14 @@ type order struct {
 	Limits   Limits
 }
 
-// report is sent once when the program has started or cannot, and again when it
-// has ended or passed a limit.
+// report is sent when the program has started or cannot, when it has ended or
+// passed a limit, and when all its processes are gone.
 type report struct {
 	PID      int
 	Failure  string
 	Status   syscall.WaitStatus
 	Exceeded Limit
+	Swept    bool
 }
 
 // IsLauncher reports whether Run started this process. Every binary that calls
@@ -91,7 +92,9 @@ func Launch() int {
 		<-stop
 	case <-stop:
 	}
-	return sweep(pid, allGone)
+	sweep(pid, allGone)
+	_ = reports.Encode(report{Swept: true})
+	return 0
 }
 
 // reap collects children, orphans too, until there is none.
@@ -114,12 +117,12 @@ func reap(program int) (ended chan syscall.WaitStatus, allGone chan struct{}) {
 	return ended, allGone
 }
 
-func sweep(program int, allGone <-chan struct{}) int {
+func sweep(program int, allGone <-chan struct{}) {
 	for {
 		killDescendants(program)
 		select {
 		case <-allGone:
-			return 0
+			return
 		case <-time.After(time.Millisecond):
 		}
 	}

@@ -142,7 +142,9 @@ type launcher struct {
 	cmd                     *exec.Cmd
 	orders, reports, stdout *os.File
 	stderr                  tail
-	program                 int
+	decoder                 *gob.Decoder
+	// program is the id of the program and of its group, until the launcher has swept.
+	program int
 }
 
 func startLauncher(ctx context.Context, p Program) (*launcher, error) {
@@ -160,6 +162,7 @@ func startLauncher(ctx context.Context, p Program) (*launcher, error) {
 	defer closeAll(readers[0], writers[1], writers[2])
 
 	l := &launcher{cmd: exec.CommandContext(ctx, self, launcherFlag), orders: writers[0], reports: readers[1], stdout: readers[2]}
+	l.decoder = gob.NewDecoder(l.reports)
 	l.cmd.Args[0] = "argocd-chain"
 	l.cmd.Env = []string{"GOMAXPROCS=2"}
 	l.cmd.Stdin, l.cmd.Stdout, l.cmd.Stderr = bytes.NewReader(p.Stdin), writers[2], &l.stderr
@@ -180,35 +183,44 @@ func (l *launcher) follow(o order) (syscall.WaitStatus, error) {
 	if gob.NewEncoder(l.orders).Encode(o) != nil {
 		return 0, lost
 	}
-	reports := gob.NewDecoder(l.reports)
-	var started, ended report
-	if reports.Decode(&started) != nil {
-		return 0, lost
-	}
+	started, ok := l.next()
 	if started.Failure != "" {
 		return 0, fmt.Errorf("it could not be started: %s", started.Failure)
-	}
-	l.program = started.PID
-	if reports.Decode(&ended) != nil {
+	} else if !ok {
 		return 0, lost
 	}
+	ended, ok := l.next()
 	if ended.Exceeded != "" {
 		return 0, ended.Exceeded
+	} else if !ok {
+		return 0, lost
 	}
 	return ended.Status, nil
+}
+
+// next returns the launcher's next report, and false once it has no more to tell.
+func (l *launcher) next() (report, bool) {
+	var r report
+	err := l.decoder.Decode(&r)
+	if r.PID > 0 || r.Swept {
+		l.program = r.PID
+	}
+	return r, err == nil && !r.Swept
 }
 
 // end has the launcher kill what is left, and waits for that.
 func (l *launcher) end(outputEnded <-chan struct{}) {
 	l.orders.Close()
 	stuck := time.AfterFunc(grace, func() { _ = l.cmd.Process.Kill() })
-	_, _ = io.Copy(io.Discard, l.reports) // ends with the launcher
-	stuck.Stop()
-	_ = l.cmd.Wait()
-	if !l.cmd.ProcessState.Success() && l.program > 0 {
+	defer stuck.Stop()
+	for more := true; more; {
+		_, more = l.next()
+	}
+	if l.program > 0 {
 		// It died before its sweep: for lack of memory, or by a program with no sandbox.
 		_ = syscall.Kill(-l.program, syscall.SIGKILL)
 	}
+	_ = l.cmd.Wait()
 	_ = l.stdout.SetReadDeadline(time.Now().Add(grace))
 	<-outputEnded
 	closeAll(l.reports, l.stdout)
