@@ -92,6 +92,11 @@ func (d document) firstContent() (int, []byte) {
 	return d.line, nil
 }
 
+// isDirective reports whether this is only the %YAML line that some tools print first.
+func (d document) isDirective() bool { return directive.Match(d.text) }
+
+var directive = regexp.MustCompile(`^%YAML [0-9.]+\s*$`)
+
 // appendFlattened follows the repo-server: anything with a list of items is a List.
 func appendFlattened(objects []Object, value []byte) ([]Object, error) {
 	if value[0] != '{' {
@@ -164,7 +169,9 @@ func splitYAML(data []byte) ([]document, error) {
 				return nil, fault.New("line %d: text follows the document separator", number).
 					Hint("put --- on a line of its own")
 			}
-			documents = append(documents, document{text: data[start:offset], line: startLine})
+			if d := (document{text: data[start:offset], line: startLine}); !d.isDirective() {
+				documents = append(documents, d)
+			}
 			start, startLine = offset+len(line), number+1
 		}
 		offset += len(line)

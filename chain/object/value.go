@@ -7,12 +7,17 @@ import (
 
 	yamlv2 "go.yaml.in/yaml/v2"
 	"sigs.k8s.io/yaml"
+
+	"argocd-chain/chain/object/internal/quickyaml"
 )
 
 // ValueToJSON converts one YAML document as Kubernetes does, by YAML 1.1's
 // rules. Where Kubernetes would silently drop text that follows the first
 // value, it fails. Its errors may quote the text: pass them to fault.Syntax.
 func ValueToJSON(document []byte) ([]byte, error) {
+	if value, ok := quickyaml.ToJSON(document); ok {
+		return value, nil
+	}
 	value, err := yaml.YAMLToJSON(document)
 	if err != nil {
 		return nil, err
