@@ -8,7 +8,7 @@ func Nearest(name string, candidates []string) string {
 	if len(name) > longest {
 		return ""
 	}
-	best, bestDistance := "", min(len(name)/3+1, 3)+1
+	best, bestDistance := "", min((len(name)+2)/3, 3)+1
 	for _, candidate := range candidates {
 		if candidate == name || len(candidate) > longest {
 			continue

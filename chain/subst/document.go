@@ -134,7 +134,7 @@ func (d *document) scalar(n *yaml.Node, onlyString bool) (string, error) {
 	}
 	span := d.text.scalarSpan(n)
 	d.out.WriteString(d.unmask(d.text.source[d.copied:span.start]))
-	d.out.WriteString(replacement + d.unmask(span.comment))
+	d.out.WriteString(span.indent + replacement + d.unmask(span.comment))
 	d.copied = span.end
 	return result.Text, nil
 }

@@ -24,6 +24,9 @@ type span struct {
 	start, end int
 	// comment is what followed a block scalar's header, within the span.
 	comment string
+	// indent goes before a block scalar that starts its line, as it may at its
+	// key's own column, where no other scalar can.
+	indent string
 }
 
 // scalarSpan finds a scalar. The parser tells only where its anchor or tag starts.
@@ -50,6 +53,9 @@ func (c *cursor) scalarSpan(n *yaml.Node) span {
 		found := span{start: start, end: c.skipBlankLines(c.skipValue(body, n.Value))}
 		if hash := strings.IndexByte(c.source[start:body], '#'); hash >= 0 {
 			found.comment = " " + c.source[start+hash:body]
+		}
+		if before, _ := utf8.DecodeLastRuneInString(strings.TrimRight(c.source[:start], " ")); strings.ContainsRune(lineBreaks, before) {
+			found.indent = " "
 		}
 		return found
 	default:
