@@ -1,0 +1,6 @@
+image:
+  repository: nginx
+  tag: "1.27"
+replicas: 1
+resources: {}
+env: {}

@@ -1,0 +1,1 @@
+nameSuffix: -dev

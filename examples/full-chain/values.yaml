@@ -1,0 +1,5 @@
+image:
+  tag: ${TAG}
+replicas: ${REPLICAS}
+env:
+  DATABASE: host(db-${ENV})

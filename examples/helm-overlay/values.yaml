@@ -1,0 +1,3 @@
+image:
+  tag: ${TAG}
+replicas: ${REPLICAS}
