@@ -87,6 +87,8 @@ func archiveURL(repoURL string, r release) (string, error) {
 		return "", unusable
 	}
 	resolved := base.JoinPath("/").ResolveReference(listed)
-	resolved.RawQuery = base.RawQuery
+	if resolved.Host == base.Host {
+		resolved.RawQuery = base.RawQuery
+	}
 	return resolved.String(), nil
 }

@@ -1,0 +1,141 @@
+package fetch
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/internal/policy"
+)
+
+// access is what one tenant may fetch.
+type access struct {
+	tenant  policy.Tenant
+	sources []*source
+	// closed says that nothing but the listed sources may be fetched.
+	closed bool
+	local  bool
+	// scope is equal for tenants with the same rights and credentials, and only
+	// they share downloads. It covers every source, as a redirect may lead to any.
+	scope string
+}
+
+// source is an entry of the policy's remotes, or a repository of the local user.
+type source struct {
+	policy.Remote
+	origin   string
+	segments []string
+	listed   bool
+	// username and password are those of the local user's Helm settings.
+	username, password string
+}
+
+func newAccess(view policy.View, local bool) (*access, error) {
+	remotes, closed := view.Remotes()
+	a := &access{tenant: view.Tenant, closed: closed, local: local}
+	scope := []string{strconv.FormatBool(closed), strconv.FormatBool(local)}
+	for _, remote := range remotes {
+		s, ok := newSource(remote)
+		if !ok {
+			return nil, fault.New("the policy's `remotes` list %s, which is no plain URL", chain.DisplayURL(remote.URL))
+		}
+		s.listed, s.Scope = true, policy.Scope{}
+		a.sources = append(a.sources, s)
+		scope = append(scope, fmt.Sprintf("%#v", s.Remote))
+	}
+	a.scope = hashed(scope...)
+	if local {
+		return a, a.addUserRepositories()
+	}
+	return a, nil
+}
+
+func newSource(remote policy.Remote) (*source, bool) {
+	u, err := url.Parse(remote.URL)
+	if err != nil {
+		return nil, false
+	}
+	segments, ok := pathSegments(u)
+	return &source{Remote: remote, origin: origin(u), segments: segments}, ok
+}
+
+// match returns the source with the longest path that covers u, or nil. The
+// policy's entries come before the user's own.
+func (a *access) match(u *url.URL, git bool) *source {
+	segments, ok := pathSegments(u)
+	if !ok {
+		return nil
+	}
+	same := func(a, b string) bool {
+		return a == b || git && strings.TrimSuffix(a, ".git") == strings.TrimSuffix(b, ".git")
+	}
+	var best *source
+	at := origin(u)
+	for _, s := range a.sources {
+		covers := s.origin == at && len(s.segments) <= len(segments) && slices.EqualFunc(s.segments, segments[:len(s.segments)], same)
+		if covers && (best == nil || s.listed == best.listed && len(s.segments) > len(best.segments)) {
+			best = s
+		}
+	}
+	return best
+}
+
+// excerptName is the tenant's alone, since a worker wrote what lies under it.
+func (a *access) excerptName(call chain.FetchCall, indexDigest string) string {
+	return hashed(a.scope, fmt.Sprintf("%#v", a.tenant), string(chain.KeepExcerpt), call.URL, call.Chart, indexDigest)
+}
+
+// origin returns the scheme, host and port in one spelling.
+func origin(u *url.URL) string {
+	port := "443"
+	if u.Scheme == "http" {
+		port = "80"
+	}
+	host := strings.ToLower(u.Hostname())
+	if u.Scheme == "oci" && (host == "registry-1.docker.io" || host == "index.docker.io") {
+		host = "docker.io"
+	}
+	return u.Scheme + "://" + net.JoinHostPort(host, cmp.Or(u.Port(), port))
+}
+
+// pathSegments returns a path's decoded segments, and false if any server might
+// read the path as climbing out of its own prefix.
+func pathSegments(u *url.URL) ([]string, bool) {
+	const mostDecodings = 3
+	decoded := u.Path
+	for range mostDecodings {
+		decoded = dotsAndSlashes.Replace(decoded)
+	}
+	for part := range strings.FieldsFuncSeq(decoded, func(r rune) bool { return strings.ContainsRune(`/\;?#`, r) || r <= ' ' }) {
+		if part == ".." {
+			return nil, false
+		}
+	}
+	var segments []string
+	for escaped := range strings.FieldsFuncSeq(u.EscapedPath(), func(r rune) bool { return r == '/' }) {
+		segment, err := url.PathUnescape(escaped)
+		if err != nil {
+			return nil, false
+		}
+		segments = append(segments, segment)
+	}
+	return segments, true
+}
+
+var dotsAndSlashes = strings.NewReplacer("%25", "%", "%2e", ".", "%2E", ".", "%2f", "/", "%2F", "/", "%5c", "/", "%5C", "/", "%3b", ";", "%3B", ";")
+
+// hashed names a list of strings.
+func hashed(parts ...string) string {
+	hash := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(hash, "%d:%s", len(part), part)
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}

@@ -1,0 +1,116 @@
+// Package fetch downloads on behalf of workers, which have no network. It
+// applies the policy's remotes, holds the credentials, and moves, hashes and
+// caches bounded bytes; package remote parses them in the worker.
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/opencontainers/go-digest"
+	"golang.org/x/net/http/httpproxy"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/internal/policy"
+)
+
+// Options configure a Fetcher.
+type Options struct {
+	// CacheDir holds the downloads, and must be out of the workers' reach. The
+	// default is within the user's cache folder, or else the temporary one.
+	CacheDir string
+	// CacheSize bounds the bytes in CacheDir. Default: 1 GiB.
+	CacheSize int64
+	// Local adds the user's Helm and Docker logins, and allows private addresses.
+	Local bool
+}
+
+// Fetcher serves all tenants, under any policy, and is safe for concurrent use.
+type Fetcher struct {
+	local   bool
+	store   *store
+	flights flights
+	pools   pools
+	tokens  tokens
+	asked   askedLog
+
+	proxy  func(*url.URL) (*url.URL, error)
+	lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
+	now    func() time.Time
+	// timeout bounds a download with its retries, and backoff is the first pause.
+	timeout, backoff time.Duration
+}
+
+// New returns a Fetcher. It touches neither disk nor network until it is used.
+func New(o Options) *Fetcher {
+	return &Fetcher{
+		local:   o.Local,
+		store:   &store{dir: cmp.Or(o.CacheDir, defaultCacheDir(o.Local)), size: cmp.Or(o.CacheSize, 1<<30)},
+		proxy:   httpproxy.FromEnvironment().ProxyFunc(),
+		lookup:  net.DefaultResolver.LookupNetIP,
+		now:     time.Now,
+		timeout: time.Minute,
+		backoff: 250 * time.Millisecond,
+	}
+}
+
+func defaultCacheDir(local bool) string {
+	if dir, err := os.UserCacheDir(); err == nil && local {
+		return filepath.Join(dir, "argocd-chain", "downloads")
+	}
+	return filepath.Join(os.TempDir(), "argocd-chain-downloads-"+strconv.Itoa(os.Getuid()))
+}
+
+// Fetch implements chain.Host's method for the tenant of view.
+func (f *Fetcher) Fetch(ctx context.Context, view policy.View, call chain.FetchCall) (chain.FetchResult, error) {
+	if call.Digest != "" && !isDigest(call.Digest) {
+		return chain.FetchResult{}, fault.New("the digest that is given for %s is no SHA-256", chain.DisplayURL(call.URL)).
+			Hint("the source lists it wrongly; have the chart published again")
+	}
+	access, err := newAccess(view, f.local)
+	if err != nil {
+		return chain.FetchResult{}, err
+	}
+	// This comes before any look at the cache: a hit needs the same right as a download.
+	job, err := f.plan(access, call)
+	if err != nil {
+		return chain.FetchResult{}, err
+	}
+	if call.Kind == chain.KeepExcerpt {
+		f.store.put(access.excerptName(call, call.Digest), record{Digest: digestOf(call.Body)}, call.Body)
+		return chain.FetchResult{}, nil
+	}
+
+	found, err := f.obtain(ctx, job)
+	if err == nil && call.Kind == chain.FetchIndex && found.cached && !call.Refresh {
+		if excerpt, ok := f.store.load(access.excerptName(call, found.Digest)); ok {
+			return chain.FetchResult{Body: excerpt, Digest: found.Digest, Cached: true, Excerpt: true}, nil
+		}
+	}
+	if err == nil {
+		found, err = f.withBody(ctx, job, found)
+	}
+	switch {
+	case errors.Is(err, errMissing):
+		return chain.FetchResult{Missing: true}, nil
+	case err != nil:
+		return chain.FetchResult{}, job.explain(err)
+	}
+	return chain.FetchResult{Body: found.body, Digest: found.Digest, Cached: found.cached, Moved: found.Moved}, nil
+}
+
+func digestOf(data []byte) string { return digest.FromBytes(data).String() }
+
+func isDigest(text string) bool {
+	d := digest.Digest(text)
+	return d.Validate() == nil && d.Algorithm() == digest.SHA256
+}

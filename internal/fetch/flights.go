@@ -1,0 +1,70 @@
+package fetch
+
+import (
+	"context"
+	"sync"
+)
+
+// flights gives concurrent callers one download. Unlike with singleflight, the
+// download outlives the caller that began it, and ends when the last one leaves.
+type flights struct {
+	mu     sync.Mutex
+	active map[string]*flight
+}
+
+type flight struct {
+	waiting int
+	cancel  context.CancelFunc
+	done    chan struct{}
+	result  download
+	err     error
+}
+
+func (g *flights) do(ctx context.Context, key string, run func(context.Context) (download, error)) (download, error) {
+	f := g.join(key, run)
+	defer g.leave(key, f)
+	select {
+	case <-f.done:
+		return f.result, f.err
+	case <-ctx.Done():
+		return download{}, ctx.Err()
+	}
+}
+
+func (g *flights) join(key string, run func(context.Context) (download, error)) *flight {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	f := g.active[key]
+	if f == nil {
+		ctx, cancel := context.WithCancel(context.Background())
+		f = &flight{cancel: cancel, done: make(chan struct{})}
+		if g.active == nil {
+			g.active = map[string]*flight{}
+		}
+		g.active[key] = f
+		go func() {
+			defer close(f.done)
+			f.result, f.err = run(ctx)
+			g.mu.Lock()
+			defer g.mu.Unlock()
+			g.remove(key, f)
+		}()
+	}
+	f.waiting++
+	return f
+}
+
+func (g *flights) leave(key string, f *flight) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if f.waiting--; f.waiting == 0 {
+		f.cancel()
+		g.remove(key, f)
+	}
+}
+
+func (g *flights) remove(key string, f *flight) {
+	if g.active[key] == f {
+		delete(g.active, key)
+	}
+}

@@ -1,0 +1,154 @@
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+)
+
+// keeping is how long a download stays true.
+type keeping int
+
+const (
+	notKept keeping = iota
+	keptAWhile
+	keptForGood
+)
+
+// traits is what differs between the kinds of call.
+type traits struct {
+	schemes []string
+	limit   int64
+	keeping keeping
+	// listedOnly kinds need an entry of remotes even where the policy has no list.
+	listedOnly bool
+}
+
+const mebibyte = 1 << 20
+
+var (
+	web = []string{"https", "http"}
+	oci = []string{"oci"}
+
+	kinds = map[chain.FetchKind]traits{
+		chain.FetchFile:     {schemes: web, limit: 16 * mebibyte},
+		chain.FetchBase:     {schemes: web, limit: 32 * mebibyte, listedOnly: true},
+		chain.FetchIndex:    {schemes: web, limit: 128 * mebibyte, keeping: keptAWhile},
+		chain.KeepExcerpt:   {schemes: web},
+		chain.FetchArchive:  {schemes: web, limit: 64 * mebibyte, keeping: keptAWhile},
+		chain.FetchTags:     {schemes: oci, limit: 4 * mebibyte, keeping: keptAWhile},
+		chain.FetchManifest: {schemes: oci, limit: 4 * mebibyte, keeping: keptAWhile},
+		chain.FetchBlob:     {schemes: oci, limit: 64 * mebibyte, keeping: keptAWhile},
+		chain.FetchGitRefs:  {schemes: web, limit: 32 * mebibyte, keeping: keptAWhile, listedOnly: true},
+		chain.FetchGitPack:  {schemes: web, limit: 128 * mebibyte, keeping: keptForGood, listedOnly: true},
+	}
+)
+
+// maxCallBody bounds an excerpt, and a request for a git pack.
+const maxCallBody = 4 * mebibyte
+
+// job is a call that the policy allows.
+type job struct {
+	chain.FetchCall
+	traits
+	access *access
+	// target is the repository, or the file, that the call names.
+	target *url.URL
+	// source is the entry that lists target, or nil.
+	source *source
+	// index, when set, must name target, which only that makes allowed.
+	index *job
+}
+
+func (f *Fetcher) plan(a *access, call chain.FetchCall) (*job, error) {
+	kind, known := kinds[call.Kind]
+	if !known || len(call.Body) > maxCallBody {
+		return nil, fault.New("the request for %s is too large, or of no known kind", chain.DisplayURL(call.URL))
+	}
+	target, err := url.Parse(call.URL)
+	if err != nil || target.Hostname() == "" || !slices.Contains(kind.schemes, target.Scheme) {
+		return nil, fault.New("cannot fetch %s", chain.DisplayURL(call.URL)).Hint("the URL must begin with %s://", kind.schemes[0])
+	}
+	j := &job{FetchCall: call, traits: kind, access: a, target: target}
+	if call.Digest != "" {
+		j.keeping = keptForGood
+	}
+	j.source = a.match(target, j.isGit())
+	switch {
+	case j.source != nil && j.source.listed:
+	case kind.listedOnly:
+		return nil, fault.New("the policy's `remotes` do not list the remote base %s for this project", chain.DisplayURL(call.URL)).
+			Hint("have the operator add it to `remotes`, or vendor it into the repository, as `kustomize localize` does")
+	case a.closed && call.Kind == chain.FetchArchive:
+		// Many repositories keep their archives on another host, such as a forge's releases.
+		if j.index, err = f.plan(a, chain.FetchCall{Kind: chain.FetchIndex, URL: call.Repository, Pinned: true}); err != nil {
+			return nil, err
+		}
+	case a.closed:
+		return nil, notListed(call.URL)
+	}
+	return j, nil
+}
+
+func notListed(address string) error {
+	return fault.New("the policy's `remotes` do not list %s for this project", chain.DisplayURL(address)).
+		Hint("have the operator add it to `remotes`, or vendor it into the repository")
+}
+
+func (j *job) isGit() bool { return j.Kind == chain.FetchGitRefs || j.Kind == chain.FetchGitPack }
+
+// name is what the job's download is cached under. A digest is part of the name
+// and never a way into the cache by itself, since anyone can claim any digest.
+func (j *job) name() string {
+	return hashed(j.access.scope, string(j.Kind), j.URL, j.Repository, j.Tag, j.Digest, string(j.Body))
+}
+
+// checkIndex refuses an unlisted archive unless a listed repository names it.
+func (f *Fetcher) checkIndex(ctx context.Context, j *job) error {
+	index, err := f.obtain(ctx, j.index)
+	if err == nil {
+		index, err = f.withBody(ctx, j.index, index)
+	}
+	if err != nil {
+		return j.index.explain(err)
+	}
+	// The URL must stand whole, so that no prefix of a listed one passes.
+	for rest := index.body; ; {
+		_, after, found := bytes.Cut(rest, []byte(j.URL))
+		if !found {
+			return notListed(j.URL)
+		}
+		if len(after) == 0 || strings.ContainsRune("\r\n \"',]", rune(after[0])) {
+			return nil
+		}
+		rest = after
+	}
+}
+
+// vet keeps what is plainly not the thing asked for out of the cache.
+func (j *job) vet(d download) error {
+	if j.Digest != "" && d.Digest != j.Digest {
+		return j.mismatch(j.Digest)
+	}
+	looksLike := http.DetectContentType(d.body)
+	switch {
+	case j.Kind == chain.FetchArchive && looksLike != "application/x-gzip":
+		return &outage{what: "what it sent is no chart archive", lasting: true}
+	case j.keeping != notKept && strings.HasPrefix(looksLike, "text/html"):
+		return &outage{what: "it sent a web page, as for a login or for maintenance", lasting: true}
+	case j.keeping != notKept && j.Kind != chain.FetchTags && len(d.body) == 0:
+		return &outage{what: "it sent nothing", lasting: true}
+	}
+	return nil
+}
+
+func (j *job) mismatch(want string) error {
+	return fault.New("digest mismatch: what %s sent is not %s", chain.DisplayURL(j.URL), want).
+		Hint("it was altered on the way, or replaced without its index or manifest; have the chart published again")
+}

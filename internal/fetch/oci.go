@@ -1,0 +1,164 @@
+package fetch
+
+import (
+	"bytes"
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+)
+
+const dockerHub = "registry-1.docker.io"
+
+// knownTokenServices are those of public registries that keep them on another host.
+var knownTokenServices = map[string]string{
+	"https://" + dockerHub + ":443":   "https://auth.docker.io/token",
+	"https://registry.gitlab.com:443": "https://gitlab.com/jwt/auth",
+}
+
+func (f *Fetcher) getOCI(ctx context.Context, j *job, held record) (download, error) {
+	repository, err := f.repository(ctx, j)
+	if err != nil {
+		return download{}, err
+	}
+	var store registry.ReferenceFetcher = repository.Manifests()
+	reference := j.Digest
+	switch {
+	case j.Kind == chain.FetchTags:
+		return j.listTags(ctx, repository)
+	case j.Kind == chain.FetchBlob:
+		store = repository.Blobs()
+	case j.Digest == "":
+		reference = j.Tag
+		if (registry.Reference{Reference: j.Tag}).ValidateReferenceAsTag() != nil {
+			return download{}, errMissing
+		}
+		// Registries that limit pulls do not count a HEAD.
+		if held.Digest != "" {
+			if current, err := repository.Resolve(ctx, j.Tag); err == nil && current.Digest.String() == held.Digest {
+				return download{}, errUnchanged
+			}
+		}
+	}
+	described, content, err := store.FetchReference(ctx, reference)
+	if err != nil {
+		// The library has no error value for a header that states another digest.
+		if j.Digest != "" && strings.Contains(err.Error(), "digest mismatch") {
+			err = j.mismatch(j.Digest)
+		}
+		return download{}, err
+	}
+	defer content.Close()
+	body, err := j.read(content, described.Size)
+	if err == nil && isDigest(described.Digest.String()) && described.Digest.String() != digestOf(body) {
+		err = j.mismatch(described.Digest.String())
+	}
+	return download{body: body}, err
+}
+
+func (j *job) listTags(ctx context.Context, repository *remote.Repository) (download, error) {
+	var list bytes.Buffer
+	err := repository.Tags(ctx, "", func(tags []string) error {
+		list.WriteString(strings.Join(tags, "\n") + "\n")
+		if int64(list.Len()) > j.limit {
+			return j.tooLarge()
+		}
+		return nil
+	})
+	return download{body: list.Bytes()}, err
+}
+
+func (f *Fetcher) repository(ctx context.Context, j *job) (*remote.Repository, error) {
+	reference := j.reference()
+	if j.target.User != nil || reference.ValidateRegistry() != nil || reference.ValidateRepository() != nil {
+		return nil, fault.New("%s is no repository of a registry", chain.DisplayURL(j.URL)).
+			Hint("write it as oci://host/path, in lower case and with no user, tag or digest")
+	}
+	var login auth.Credential
+	var err error
+	if j.source != nil && j.source.hasLogin() {
+		login, err = j.source.login(ctx, reference.Host())
+	}
+	client := &auth.Client{
+		Client:     f.client(j),
+		Credential: auth.StaticCredential(reference.Host(), login),
+		Cache:      f.tokens.of(hashed(j.access.scope, j.URL, login.Username, login.Password, login.AccessToken, login.RefreshToken)),
+	}
+	if j.usesUserLogin() {
+		client.Credential = userRegistryLogin
+	}
+	return &remote.Repository{Reference: reference, Client: client, PlainHTTP: j.isPlainHTTP()}, err
+}
+
+func (j *job) reference() registry.Reference {
+	return registry.Reference{Registry: strings.ToLower(j.target.Host), Repository: strings.Trim(j.target.Path, "/")}
+}
+
+func (j *job) isPlainHTTP() bool { return j.source != nil && j.source.PlainHTTP }
+
+func (j *job) usesUserLogin() bool {
+	return j.access.local && (j.source == nil || !j.source.hasLogin())
+}
+
+// registryOrigin is where the registry's API lies.
+func (j *job) registryOrigin() string {
+	u := &url.URL{Scheme: "https", Host: j.reference().Host()}
+	if j.isPlainHTTP() {
+		u.Scheme = "http"
+	}
+	return origin(u)
+}
+
+// tokenService decides whether the registry's credentials may go to realm, on
+// another host, and returns the source whose reach and certificates then hold.
+func (j *job) tokenService(realm *url.URL) (*source, error) {
+	switch {
+	case j.source != nil && j.source.isTokenService(realm):
+		return j.source, nil
+	case sameEndpoint(knownTokenServices[j.registryOrigin()], realm):
+		return nil, nil
+	case j.usesUserLogin():
+		return nil, nil // the login has been there already: that is how `helm registry login` checks it
+	}
+	return nil, fault.New("the registry asks for its credentials to be sent to another host").
+		Hint("if %s is its token service, have the operator name it as `tokenService` in the policy's `remotes`", chain.DisplayURL(realm.String()))
+}
+
+func (s *source) isTokenService(u *url.URL) bool { return sameEndpoint(s.TokenService, u) }
+
+func sameEndpoint(address string, u *url.URL) bool {
+	known, err := url.Parse(address)
+	if err != nil || address == "" {
+		return false
+	}
+	want, _ := pathSegments(known)
+	got, ok := pathSegments(u)
+	return ok && origin(known) == origin(u) && slices.Equal(want, got)
+}
+
+// tokens holds the bearer tokens of each repository and login.
+type tokens struct {
+	mu     sync.Mutex
+	caches map[string]auth.Cache
+}
+
+func (t *tokens) of(key string) auth.Cache {
+	const most = 1024
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.caches[key] == nil {
+		if t.caches == nil || len(t.caches) >= most {
+			t.caches = map[string]auth.Cache{}
+		}
+		t.caches[key] = auth.NewCache()
+	}
+	return t.caches[key]
+}

@@ -1,0 +1,144 @@
+package fetch
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"argocd-chain/chain"
+	"argocd-chain/internal/policy"
+)
+
+const manifestText = `{"schemaVersion": 2}`
+
+func (s *site) registry() policy.Remote {
+	return policy.Remote{URL: strings.Replace(s.URL, "https", "oci", 1) + "/charts", CAFile: s.caFile}
+}
+
+func manifest(r policy.Remote) chain.FetchCall {
+	return chain.FetchCall{Kind: chain.FetchManifest, URL: r.URL + "/web", Tag: "1.0.0"}
+}
+
+func servesManifest(text, statedDigest string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/vnd.oci.image.manifest.v1+json")
+		w.Header().Set("Content-Length", strconv.Itoa(len(text)))
+		w.Header().Set("Docker-Content-Digest", statedDigest)
+		says(text)(w, r)
+	}
+}
+
+var servesTheManifest = servesManifest(manifestText, digestOf([]byte(manifestText)))
+
+func needsToken(realm string, next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer t0ken" {
+			w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer realm=%q,service="charts"`, realm))
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		next(w, r)
+	}
+}
+
+var issuesToken = needsPassword("pw", says(`{"token": "t0ken"}`))
+
+func TestTokenServiceOnTheRegistrysHost(t *testing.T) {
+	s := newSite(t, nil)
+	routes := http.NewServeMux()
+	routes.Handle("/service/token", issuesToken)
+	routes.Handle("/v2/", needsToken(s.URL+"/service/token", servesTheManifest))
+	s.serve(routes.ServeHTTP)
+
+	remote := withPassword(t, s.registry(), "wrong-secret")
+	c := newClient(t, remote)
+	if text := c.wantError(manifest(remote), "401", "refused the credentials"); strings.Contains(text, "wrong-secret") {
+		t.Errorf("the error holds the password: %s", text)
+	}
+	overwrite(t, remote.PasswordFile, "pw")
+	c.want(manifest(remote), manifestText)
+}
+
+func TestTokenServiceOnAnotherHostMustBeNamed(t *testing.T) {
+	service := newSite(t, issuesToken)
+	s := newSite(t, needsToken(service.URL+"/token", servesTheManifest))
+	remote := withPassword(t, s.registry(), "pw")
+	newClient(t, remote).wantError(manifest(remote), "tokenService", service.URL+"/token")
+	newClient(t, s.registry()).wantError(manifest(remote), "private or loopback")
+	service.wantHits(t, 0)
+
+	remote.TokenService = service.URL + "/token"
+	c := newClient(t, remote)
+	c.want(manifest(remote), manifestText)
+	c.wantError(file(remote.TokenService), "do not list")
+}
+
+func TestBlobStorageGetsNoCredentials(t *testing.T) {
+	storage := newSite(t, echoesLogin)
+	s := newSite(t, needsPassword("pw", redirects(storage.URL)))
+	remote := withPassword(t, s.registry(), "pw")
+	blob := chain.FetchCall{Kind: chain.FetchBlob, URL: remote.URL + "/web", Digest: digestOf([]byte("login:"))}
+	newClient(t, remote).wantError(blob, "private or loopback")
+	newClient(t, remote, storage.remote("")).want(blob, "login:")
+}
+
+func TestManifestMustHaveItsDigest(t *testing.T) {
+	s := newSite(t, servesManifest("{}", digestOf([]byte(manifestText))))
+	c := newClient(t, s.registry())
+	call := manifest(s.registry())
+	c.wantError(call, "digest mismatch")
+	call.Digest = digestOf([]byte(manifestText))
+	c.wantError(call, "digest mismatch")
+	s.serve(servesManifest("{}", digestOf([]byte("{}"))))
+	c.wantError(call, "digest mismatch")
+	s.serve(servesTheManifest)
+	c.want(call, manifestText)
+}
+
+func TestATagIsCheckedWithoutAPull(t *testing.T) {
+	s := newSite(t, servesTheManifest)
+	c := newClient(t, s.registry())
+	c.want(manifest(s.registry()), manifestText)
+	s.serve(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodHead {
+			t.Errorf("got a %s", r.Method)
+		}
+		servesTheManifest(w, r)
+	})
+	c.wait(time.Hour)
+	c.want(manifest(s.registry()), manifestText)
+	s.wantHits(t, 2)
+
+	s.serve(servesManifest("{}", digestOf([]byte("{}"))))
+	c.wait(time.Hour)
+	c.want(manifest(s.registry()), "{}")
+}
+
+func TestNamesCannotLeaveTheirRepository(t *testing.T) {
+	s := newSite(t, servesTheManifest)
+	c := newClient(t, s.registry())
+	call := manifest(s.registry())
+	for _, tag := range []string{"../../other/manifests/1", "1?x", ""} {
+		call.Tag = tag
+		if !c.want(call, "").Missing {
+			t.Errorf("tag %q exists", tag)
+		}
+	}
+	call.URL += "/../../other"
+	c.wantError(call, "do not list")
+	s.wantHits(t, 0)
+}
+
+func TestLocalRunUsesRegistryLogins(t *testing.T) {
+	withoutUserLogins(t)
+	s := newSite(t, needsPassword("pw", servesTheManifest))
+	c := newClient(t, s.registry()).started(Options{CacheDir: t.TempDir(), Local: true})
+	t.Setenv("HELM_REGISTRY_CONFIG", dockerConfig(t, s.Listener.Addr().String(), "wrong"))
+	c.wantError(manifest(s.registry()), "helm registry login")
+	t.Setenv("HELM_REGISTRY_CONFIG", dockerConfig(t, s.Listener.Addr().String(), "pw"))
+	c.want(manifest(s.registry()), manifestText)
+	newClient(t, s.registry()).wantError(manifest(s.registry()), "401")
+}

@@ -1,0 +1,117 @@
+package fetch
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"sync"
+	"time"
+)
+
+const (
+	// freshFor is how long a copy is used without asking its source again, and
+	// pinnedFreshFor the same for what should never change.
+	freshFor       = time.Minute
+	pinnedFreshFor = 10 * time.Minute
+	// patience is how long a source is waited for when an old copy will do.
+	patience = 5 * time.Second
+)
+
+// download is a remote thing. One from the cache has no body until withBody reads it.
+type download struct {
+	record
+	body   []byte
+	cached bool
+}
+
+// obtain answers a job from the cache where that is right, and else from its source.
+func (f *Fetcher) obtain(ctx context.Context, j *job) (download, error) {
+	name := j.name()
+	held, isHeld := f.store.record(name)
+	isHeld = isHeld && j.keeping != notKept
+	if isHeld && !j.Refresh && (j.keeping == keptForGood || f.asked.isFresh(name, j.Pinned, f.now())) {
+		return download{record: held, cached: true}, nil
+	}
+	if j.Refresh {
+		held, isHeld = record{}, false
+	}
+	canFallBack := isHeld && j.Pinned
+	began := f.now()
+
+	return f.flights.do(ctx, name+held.Digest+strconv.FormatBool(canFallBack), func(ctx context.Context) (download, error) {
+		if j.keeping != notKept && !j.Refresh && !isHeld {
+			// Another flight may have landed since the look above.
+			if landed, ok := f.store.record(name); ok {
+				return download{record: landed, cached: true}, nil
+			}
+		}
+		timeout, attempts := f.timeout, maxAttempts
+		if canFallBack {
+			timeout, attempts = min(patience, timeout), 1
+		}
+		d, err := f.download(ctx, j, held, timeout, attempts)
+		_, isDown := errors.AsType[*outage](err)
+		switch {
+		case j.keeping == notKept:
+		case errors.Is(err, errUnchanged):
+			f.asked.note(name, began, true)
+			return download{record: held, cached: true}, nil
+		case isDown && canFallBack:
+			f.asked.note(name, began, false)
+			return download{record: held, cached: true}, nil
+		case errors.Is(err, errMissing):
+			f.store.forget(name)
+		case err == nil:
+			f.store.put(name, d.record, d.body)
+			f.asked.note(name, began, true)
+		}
+		return d, err
+	})
+}
+
+// withBody reads a cached download, and fetches it anew if it is gone or damaged.
+func (f *Fetcher) withBody(ctx context.Context, j *job, d download) (download, error) {
+	if !d.cached {
+		return d, nil
+	}
+	var intact bool
+	if d.body, intact = f.store.blob(d.Digest); intact {
+		return d, nil
+	}
+	again := *j
+	again.Refresh = true
+	return f.obtain(ctx, &again)
+}
+
+// askedLog knows when each source was last asked. It is not kept on disk, so a
+// new process asks again.
+type askedLog struct {
+	mu   sync.Mutex
+	last map[string]asking
+}
+
+type asking struct {
+	at       time.Time
+	answered bool
+}
+
+func (l *askedLog) note(name string, at time.Time, answered bool) {
+	const most = 1 << 14
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.last == nil || len(l.last) >= most {
+		l.last = map[string]asking{}
+	}
+	l.last[name] = asking{at, answered}
+}
+
+func (l *askedLog) isFresh(name string, pinned bool, now time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	last := l.last[name]
+	age := now.Sub(last.at)
+	if pinned && last.answered {
+		return age < pinnedFreshFor
+	}
+	return (pinned || last.answered) && age < freshFor
+}
