@@ -10,6 +10,7 @@ import (
 	"argocd-chain/plugins/jsonnet"
 	"argocd-chain/plugins/manifests"
 	"argocd-chain/plugins/plugin"
+	"argocd-chain/plugins/sops"
 	"argocd-chain/plugins/validate"
 	"argocd-chain/plugins/ytt"
 )
@@ -24,6 +25,7 @@ func All() []chain.Kind {
 		jsonnet.Kind,
 		manifests.Kind,
 		plugin.Kind,
+		sops.Kind,
 		validate.Kind,
 		ytt.Kind,
 	}

@@ -1,0 +1,136 @@
+// Package keys unwraps the data keys of SOPS files with age identities, which
+// never leave the supervisor.
+package keys
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"filippo.io/age"
+	"filippo.io/age/agessh"
+	"filippo.io/age/armor"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/text"
+	"argocd-chain/internal/policy"
+)
+
+const (
+	// maxRecipients and maxWrappedSize bound the work that one call can ask for.
+	maxRecipients  = 256
+	maxWrappedSize = 4096
+
+	// keySize is that of a data key; a Shamir share has one byte more.
+	keySize = 32
+)
+
+// Ring finds a tenant's identities. It reads them at each use, so they may rotate.
+type Ring struct {
+	// Local adds the user's own keys, from where sops looks for them.
+	Local bool
+}
+
+// Unwrap implements chain.Host's UnwrapKey for the tenant of view.
+func (r Ring) Unwrap(ctx context.Context, view policy.View, call chain.KeyCall) (chain.KeyResult, error) {
+	if len(call.Wrapped) > maxRecipients {
+		return chain.KeyResult{}, fault.New("it has more than %d age recipients in one key group", maxRecipients).Hint("remove some with `sops updatekeys`")
+	}
+	var finders []finder
+	for _, key := range view.Keys() {
+		// A laptop lacks the files that the sidecar's policy names.
+		finders = append(finders, fromFile("an ageFile of the policy's `keys`", key.AgeFile, r.Local))
+	}
+	remedy := "have the operator add the project's age key to the policy's `keys`"
+	if len(finders) > 0 {
+		remedy = "add the recipient of the project's own key to .sops.yaml, and run `sops updatekeys` on the file"
+	}
+	if r.Local {
+		finders = append(finders, userFinders()...)
+		remedy = "set SOPS_AGE_KEY_FILE to the file with your age key"
+	}
+
+	// One broken key file must not stop the others from being tried.
+	var broken error
+	for _, find := range finders {
+		identities, err := find(ctx)
+		if err != nil && broken == nil {
+			broken = err
+		}
+		for _, wrapped := range call.Wrapped {
+			if err := ctx.Err(); err != nil {
+				return chain.KeyResult{}, err
+			}
+			if key := unwrap(wrapped, identities); key != nil {
+				return chain.KeyResult{Key: key}, nil
+			}
+		}
+	}
+	if broken != nil {
+		remedy = broken.Error()
+	}
+	return chain.KeyResult{Remedy: remedy}, nil
+}
+
+// unwrap returns nothing but a data key, so that it opens no other age file.
+func unwrap(wrapped string, identities []age.Identity) []byte {
+	if len(identities) == 0 || len(wrapped) > maxWrappedSize {
+		return nil
+	}
+	plain, err := age.Decrypt(armor.NewReader(strings.NewReader(wrapped)), identities...)
+	if err != nil {
+		return nil
+	}
+	key, err := io.ReadAll(plain)
+	if err != nil || len(key) != keySize && len(key) != keySize+1 {
+		return nil
+	}
+	return key
+}
+
+// finder gives the identities of one place.
+type finder func(context.Context) ([]age.Identity, error)
+
+func fromFile(what, name string, optional bool) finder {
+	return func(context.Context) ([]age.Identity, error) {
+		data, err := os.ReadFile(name)
+		if optional && errors.Is(err, fs.ErrNotExist) {
+			return nil, nil
+		}
+		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+			return nil, fault.New("%s cannot be read: %v", what, pathError.Err)
+		}
+		return parse(what, data)
+	}
+}
+
+// parse reads age identities, or an SSH key. Its error quotes none of the text.
+func parse(what string, data []byte) ([]age.Identity, error) {
+	unusable := fault.New("%s holds something other than age identities or an SSH key; passphrases and age plugins are not supported", what)
+	data = text.Decode(data)
+	if bytes.Contains(data, []byte("PRIVATE KEY-----")) {
+		identity, err := agessh.ParseIdentity(data)
+		if err != nil {
+			return nil, unusable
+		}
+		return []age.Identity{identity}, nil
+	}
+	var identities []age.Identity
+	var err error
+	for line := range strings.Lines(string(data)) {
+		line, _, _ = strings.Cut(line, "#")
+		for word := range strings.FieldsSeq(line) {
+			parsed, parseErr := age.ParseIdentities(strings.NewReader(word))
+			if parseErr != nil {
+				err = unusable
+			}
+			identities = append(identities, parsed...)
+		}
+	}
+	return identities, err
+}

@@ -1,0 +1,62 @@
+// Package sops is the stage that decrypts SOPS files with age keys. It reads the
+// format itself: the sops library would link every cloud SDK into each worker,
+// and call whichever key service a file names.
+package sops
+
+import (
+	"context"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+)
+
+// Kind is the sops stage.
+var Kind = chain.Kind{
+	Name:    "sops",
+	Summary: "Decrypts SOPS files in the working copy, with the project's age keys.",
+	New:     func() chain.Stage { return new(Config) },
+}
+
+// Config is the stage's fields.
+type Config struct {
+	Files  []string `json:"files" required:"true" doc:"The files to decrypt in place, as paths or globs. Each must be encrypted."`
+	Format string   `json:"format" enum:"yaml,json,dotenv,ini,binary" doc:"The format that sops was given as --input-type. Default: by each file's extension, as in sops."`
+}
+
+// Check implements chain.Stage.
+func (c *Config) Check(checker *chain.Checker) chain.Role {
+	if c.Files != nil && len(c.Files) == 0 {
+		checker.Report(fault.New("files is empty").At("files").Hint("list the encrypted files"))
+	}
+	return chain.Modifier
+}
+
+// Run implements chain.Stage.
+func (c *Config) Run(ctx context.Context, step *chain.Step) ([]object.Object, error) {
+	names, err := step.Glob("files", c.Files)
+	if err != nil {
+		return nil, err
+	}
+	step.Volatile("it decrypted a file")
+	// All are read before any is written, since a symlink may give one file two names.
+	plain := make([][]byte, len(names))
+	for i, name := range names {
+		data, err := step.Files.ReadFile(name)
+		if err != nil {
+			return nil, step.Unreadable("file", step.Rel(name), err).At("files")
+		}
+		opened, err := decrypt(ctx, step.Host, formatOf(c.Format, name), data)
+		if err != nil {
+			return nil, fault.From(fault.Within(err, "cannot decrypt %q", step.Rel(name))).At("files")
+		}
+		step.Conceal(opened.secrets...)
+		plain[i] = opened.text
+	}
+	for i, name := range names {
+		if err := step.Files.WriteFile(name, plain[i]); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}

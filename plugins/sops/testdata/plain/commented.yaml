@@ -1,0 +1,5 @@
+open: a
+# sops:enc
+closed:
+    inner: b
+also: c

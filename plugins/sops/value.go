@@ -1,0 +1,73 @@
+package sops
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"encoding/base64"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	keySize   = 32
+	nonceSize = 32
+)
+
+// opener decrypts single values.
+type opener struct{ aead cipher.AEAD }
+
+func newOpener(key []byte) (opener, error) {
+	block, err := aes.NewCipher(key)
+	if err != nil {
+		return opener{}, tampered("its data key has the wrong size")
+	}
+	aead, err := cipher.NewGCMWithNonceSize(block, nonceSize)
+	return opener{aead}, err
+}
+
+// open decrypts ENC[AES256_GCM,data:…,iv:…,tag:…,type:…], which is bound to its place in the file.
+func (o opener) open(text, place string) (node, bool) {
+	fields := strings.Split(strings.TrimSuffix(text, "]"), ",")
+	if len(fields) != 5 || fields[0] != "ENC[AES256_GCM" {
+		return node{}, false
+	}
+	var decoded [3][]byte
+	for i, name := range []string{"data:", "iv:", "tag:"} {
+		var err error
+		if decoded[i], err = base64.StdEncoding.DecodeString(strings.TrimPrefix(fields[i+1], name)); err != nil {
+			return node{}, false
+		}
+	}
+	data, nonce, tag := decoded[0], decoded[1], decoded[2]
+	if len(nonce) != nonceSize {
+		return node{}, false
+	}
+	plain, err := o.aead.Open(nil, nonce, append(data, tag...), []byte(place))
+	if err != nil {
+		return node{}, false
+	}
+	return typed(string(plain), strings.TrimPrefix(fields[4], "type:"))
+}
+
+func typed(plain, typeName string) (node, bool) {
+	var n node
+	var err error
+	switch typeName {
+	case "str", "bytes":
+		n.value = plain
+	case "comment":
+		n.kind, n.value = commentNode, plain
+	case "int":
+		n.value, err = strconv.Atoi(plain)
+	case "float":
+		n.value, err = strconv.ParseFloat(plain, 64)
+	case "bool":
+		n.value, err = strconv.ParseBool(plain)
+	case "time":
+		n.value, err = time.Parse(time.RFC3339, plain)
+	default:
+		return n, false
+	}
+	return n, err == nil
+}
