@@ -29,7 +29,7 @@ func (l *loader) extract(data []byte, origin string) (*bundle, error) {
 	if err != nil {
 		return nil, fault.Within(err, "%s", path.Join(origin, ignore.HelmIgnore))
 	}
-	files = slices.DeleteFunc(files, func(f file) bool { return isIgnored(rules, f.name) })
+	files = slices.DeleteFunc(files, func(f file) bool { return rules.hides(f.name) })
 	return l.assemblePacked(files, origin, 0)
 }
 
@@ -49,16 +49,6 @@ func (l *loader) assemblePacked(files []file, origin string, depth int) (*bundle
 	}
 	b.packed = true
 	return b, nil
-}
-
-func isIgnored(rules *ignore.Rules, name string) bool {
-	info := func(kind byte) fs.FileInfo { return (&tar.Header{Typeflag: kind}).FileInfo() }
-	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-		if rules.Ignore(dir, info(tar.TypeDir)) {
-			return true
-		}
-	}
-	return rules.Ignore(name, info(tar.TypeReg))
 }
 
 // inflate reads an archive into memory. Helm's own reader gives each nested

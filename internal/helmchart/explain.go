@@ -1,7 +1,6 @@
 package helmchart
 
 import (
-	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -38,6 +37,7 @@ func (e *executor) explain(err error) error {
 }
 
 func describe(message string) *fault.Error {
+	const longestExpression = 80
 	parts := templateError().FindStringSubmatch(message)
 	if parts == nil {
 		return fault.New("%s", oneLine(message))
@@ -50,8 +50,8 @@ func describe(message string) *fault.Error {
 	}
 
 	problem := fault.New("%s", oneLine(withoutValue(cause)))
-	if expression != "" {
-		problem.Cause = fmt.Sprintf("%.80s: %s", oneLine(expression), problem.Cause)
+	if expression != "" && len(expression) <= longestExpression {
+		problem.Cause = oneLine(expression) + ": " + problem.Cause
 	}
 	if name == inlineName {
 		problem.Cause = "in the text given to tpl: " + problem.Cause
@@ -82,13 +82,19 @@ func withoutValue(cause string) string {
 	return cause
 }
 
-// oneLine fits a chart's own message, which may be a page long, into an error's first line.
+// oneLine fits a chart's own message, which may be a page long, into an error's
+// first line. Each of its lines stays whole, or a secret in it would escape masking.
 func oneLine(message string) string {
-	const longest = 1500
-	message = strings.Join(strings.Fields(message), " ")
-	if len(message) > longest {
-		// At a space, since half a secret would escape masking.
-		return message[:max(strings.LastIndexByte(message[:longest], ' '), 0)] + " ..."
+	const enough = 1000
+	var kept []string
+	size := 0
+	for line := range strings.Lines(message) {
+		if size > enough {
+			return strings.Join(kept, " ") + " ..."
+		}
+		if line = strings.TrimSpace(line); line != "" {
+			kept, size = append(kept, line), size+len(line)
+		}
 	}
-	return message
+	return strings.Join(kept, " ")
 }

@@ -1,7 +1,6 @@
 package helmchart
 
 import (
-	"bytes"
 	"errors"
 	"io/fs"
 	"path"
@@ -10,7 +9,6 @@ import (
 	"helm.sh/helm/v4/pkg/ignore"
 
 	"argocd-chain/chain/fault"
-	"argocd-chain/chain/text"
 )
 
 // folder loads a chart from the working copy, as Helm would from a disk.
@@ -41,20 +39,15 @@ func (l *loader) folder(dir string) (*bundle, error) {
 	return b, nil
 }
 
-func parseIgnore(data []byte) (*ignore.Rules, error) {
-	rules, err := ignore.Parse(bytes.NewReader(text.Decode(data)))
-	if err != nil {
-		return nil, err
-	}
-	rules.AddDefaults()
-	return rules, nil
-}
-
 func (l *loader) read(name string, info fs.FileInfo) ([]byte, error) {
 	if err := l.room.takeEntry(info.Size()); err != nil {
 		return nil, fault.Within(err, "%s", l.step.Rel(name))
 	}
-	return fs.ReadFile(l.step.Files, name)
+	data, err := l.step.Files.ReadFile(name)
+	if err != nil {
+		return nil, l.step.Unreadable("file", l.step.Rel(name), err)
+	}
+	return data, nil
 }
 
 // folderWalk collects a chart's files. It follows symlinks, which the working
@@ -62,7 +55,7 @@ func (l *loader) read(name string, info fs.FileInfo) ([]byte, error) {
 type folderWalk struct {
 	*loader
 	top   string
-	rules *ignore.Rules
+	rules ignoreRules
 	// inside holds the real paths of the folders being read, to catch a link back to one.
 	inside []string
 	files  []file
@@ -96,25 +89,21 @@ func (w *folderWalk) enter(name string) error {
 
 func (w *folderWalk) visit(name string, entry fs.DirEntry) error {
 	full := path.Join(w.top, name)
-	info, err := entry.Info()
-	if err != nil {
-		return err
-	}
-	if info.Mode()&fs.ModeSymlink != 0 {
-		if target, err := fs.Stat(w.step.Files, full); err == nil {
-			info = target
-		}
-	}
-	switch {
-	case w.rules.Ignore(name, info):
+	isLink := entry.Type() == fs.ModeSymlink
+	if !isLink && w.rules.ignores(name, entry.IsDir()) {
 		return nil
-	case info.IsDir():
-		return w.enter(name)
-	case info.Mode()&fs.ModeSymlink != 0:
+	}
+	info, err := w.step.Files.Stat(full)
+	switch {
+	case isLink && w.rules.ignores(name, err == nil && info.IsDir()):
+		return nil
+	case isLink && err != nil:
 		return fault.New("%s is a symlink that leads to no file of the repository", w.step.Rel(full)).
 			Hint("point it inside the repository, or list it in .helmignore")
-	case !info.Mode().IsRegular():
-		return fault.New("%s is not a regular file", w.step.Rel(full)).Hint("remove it, or list it in .helmignore")
+	case err != nil:
+		return w.step.Unreadable("file", w.step.Rel(full), err)
+	case info.IsDir():
+		return w.enter(name)
 	}
 	data, err := w.read(full, info)
 	w.files = append(w.files, file{name, data})
