@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 
 	"argocd-chain/chain"
-	"argocd-chain/chain/fault"
+	"argocd-chain/internal/keys"
 	"argocd-chain/internal/policy"
 	"argocd-chain/internal/program"
 )
@@ -28,10 +28,16 @@ func (h *host) RunProgram(ctx context.Context, call chain.ProgramCall) (chain.Pr
 	return runner.RunProgram(ctx, call)
 }
 
-func (h *host) Fetch(context.Context, chain.FetchCall) (chain.FetchResult, error) {
-	return chain.FetchResult{}, fault.New("this build cannot fetch")
+func (h *host) Fetch(ctx context.Context, call chain.FetchCall) (chain.FetchResult, error) {
+	result, err := h.task.fetcher.Fetch(ctx, h.view, call)
+	h.task.fetched.Store(true)
+	if err != nil || result.Missing || !call.Repeatable() {
+		h.markVolatile("it used an unpinned remote")
+	}
+	return result, err
 }
 
-func (h *host) UnwrapKey(context.Context, chain.KeyCall) (chain.KeyResult, error) {
-	return chain.KeyResult{}, fault.New("this build has no keys")
+func (h *host) UnwrapKey(ctx context.Context, call chain.KeyCall) (chain.KeyResult, error) {
+	h.markVolatile("it decrypted a file")
+	return keys.Ring{Local: h.task.options.Local}.Unwrap(ctx, h.view, call)
 }

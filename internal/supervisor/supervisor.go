@@ -11,6 +11,7 @@ import (
 
 	"argocd-chain/chain/fault"
 	protocol "argocd-chain/internal/cmp"
+	"argocd-chain/internal/fetch"
 	"argocd-chain/internal/policy"
 )
 
@@ -40,6 +41,7 @@ type Supervisor struct {
 	options Options
 	rules   atomic.Pointer[rules]
 	temp    *tempDir
+	fetcher *fetch.Fetcher
 	metrics *metrics
 
 	// A request passes admission before it is unpacked, and rendering before it
@@ -72,6 +74,7 @@ func New(options Options) (*Supervisor, error) {
 	s := &Supervisor{
 		options:   options,
 		temp:      temp,
+		fetcher:   fetch.New(fetch.Options{CacheDir: os.Getenv(envCache), Local: options.Local}),
 		admission: newGate(),
 		rendering: newGate(),
 		results:   newResultCache(),
