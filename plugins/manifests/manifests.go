@@ -5,7 +5,10 @@ import (
 	"bytes"
 	"context"
 	"path"
+	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"argocd-chain/chain"
 	"argocd-chain/chain/fault"
@@ -21,7 +24,8 @@ var Kind = chain.Kind{
 
 // Config is the stage's fields.
 type Config struct {
-	Files []string `json:"files" doc:"Files or globs to read. The default is the YAML and JSON files of the chain's own folder."`
+	Files   []string `json:"files" doc:"Files or globs to read. The default is the YAML and JSON files of the chain's own folder."`
+	Exclude []string `json:"exclude" doc:"Globs of files to leave out. They may match nothing."`
 }
 
 // skipMark is Argo CD's way of keeping a file out of a directory source.
@@ -32,6 +36,11 @@ func (c *Config) Check(checker *chain.Checker) chain.Role {
 	if c.Files != nil && len(c.Files) == 0 {
 		checker.Report(fault.New("files is empty").At("files").Hint("list a file, or remove files to read the folder's own"))
 	}
+	for i, pattern := range c.Exclude {
+		if !doublestar.ValidatePattern(pattern) {
+			checker.Report(fault.New("%q is not a valid glob", pattern).At("exclude[%d]", i))
+		}
+	}
 	return chain.Renderer
 }
 
@@ -39,7 +48,7 @@ func (c *Config) Check(checker *chain.Checker) chain.Role {
 func (c *Config) Run(_ context.Context, step *chain.Step) ([]object.Object, error) {
 	names, err := step.Glob("files", c.Files)
 	if c.Files == nil {
-		names, err = folderFiles(step)
+		names, err = c.folderFiles(step)
 	}
 	if err != nil {
 		return nil, err
@@ -47,13 +56,25 @@ func (c *Config) Run(_ context.Context, step *chain.Step) ([]object.Object, erro
 	var objects []object.Object
 	var faults fault.List
 	for _, name := range names {
+		if c.excludes(step, name) {
+			continue
+		}
 		found, err := read(step, name)
 		objects, faults = append(objects, found...), append(faults, fault.All(err)...)
 	}
 	return objects, faults.Err()
 }
 
-func folderFiles(step *chain.Step) ([]string, error) {
+func (c *Config) excludes(step *chain.Step, name string) bool {
+	return slices.ContainsFunc(c.Exclude, func(pattern string) bool {
+		if path.IsAbs(pattern) {
+			return doublestar.MatchUnvalidated(path.Clean(pattern), "/"+name)
+		}
+		return doublestar.MatchUnvalidated(path.Clean(pattern), step.Rel(name))
+	})
+}
+
+func (c *Config) folderFiles(step *chain.Step) ([]string, error) {
 	entries, err := step.Files.ReadDir(step.Dir)
 	if err != nil {
 		return nil, err
@@ -62,7 +83,7 @@ func folderFiles(step *chain.Step) ([]string, error) {
 	for _, e := range entries {
 		name := path.Join(step.Dir, e.Name())
 		switch extension := strings.ToLower(path.Ext(name)); {
-		case e.IsDir() || step.IsChainFile(name):
+		case e.IsDir() || step.IsChainFile(name) || c.excludes(step, name):
 		case extension == ".yaml" || extension == ".yml" || extension == ".json":
 			names = append(names, name)
 		case extension == ".jsonnet":
