@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"argocd-chain/chain/fault"
+	"argocd-chain/internal/terminal"
 	"argocd-chain/internal/policy"
 )
 
@@ -25,6 +26,12 @@ func newRootCommand() *cobra.Command {
 		return fault.From(err).Hint("see %q", cmd.CommandPath()+" --help")
 	})
 	root.AddCommand(
+		newRenderCommand(),
+		newExplainCommand(),
+		newDiffCommand(),
+		newCheckCommand(),
+		newInputsCommand(),
+		newSchemaCommand(),
 		newServeCommand(),
 		newGenerateCommand(),
 		newParametersCommand(),
@@ -50,7 +57,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		code, err = exit.code, exit.err
 	}
 	if err != nil {
-		fmt.Fprintln(stderr, err)
+		fmt.Fprintln(stderr, terminal.Text(err.Error()))
 	}
 	return code
 }

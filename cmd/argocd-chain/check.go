@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"argocd-chain/internal/check"
+	"argocd-chain/internal/local"
+)
+
+type checkFlags struct {
+	localFlags
+	output *choice
+	strict bool
+}
+
+func newCheckCommand() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "check [DIR...]",
+		Short: "Find a chain's faults before Argo CD does",
+		Long: `Check each chain file, ask the policy whether it may run, and try a render. Then
+warn of unused variables, and of patches that match nothing.
+
+It exits with 1 for an error, and with --strict for a warning too.`,
+		Example: `  argocd-chain check apps/*
+  argocd-chain check --app argocd/ --policy policy.yaml --strict
+  argocd-chain check --app argocd/ -o github`,
+		RunE: flags.run,
+	}
+	flags.add(cmd)
+	flags.output = addOutputFlag(cmd, "text", "json", "github")
+	cmd.Flags().BoolVar(&flags.strict, "strict", false, "fail on warnings too")
+	return cmd
+}
+
+func (f *checkFlags) run(cmd *cobra.Command, dirs []string) error {
+	s, err := f.start(cmd)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if len(dirs) == 0 {
+		dirs = []string{""}
+	}
+	var trials []func() check.App
+	for _, dir := range dirs {
+		checkout, apps, err := s.open([]string{dir})
+		if err == nil {
+			_, _, err = local.Ours(apps)
+		}
+		if err != nil {
+			trials = append(trials, func() check.App { return check.Unreadable(cmp.Or(dir, f.options.App, "."), err) })
+			continue
+		}
+		for _, app := range apps {
+			trials = append(trials, func() check.App {
+				return check.Judge(checkout, checkout.Render(cmd.Context(), s, app, local.Depth{Lint: true, FromRoot: true}))
+			})
+		}
+	}
+	report := check.NewReport(local.SideBySide(trials, func(trial func() check.App) check.App { return trial() }), f.strict)
+	s.progress.Stop()
+	switch f.output.value {
+	case "json":
+		err = report.JSON(cmd.OutOrStdout())
+	case "github":
+		err = report.GitHub(cmd.OutOrStdout())
+	default:
+		err = report.Text(cmd.OutOrStdout(), cmd.ErrOrStderr())
+	}
+	if err == nil && !report.OK {
+		return &exitError{code: 1}
+	}
+	return err
+}

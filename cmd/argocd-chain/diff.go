@@ -1,0 +1,68 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"argocd-chain/internal/compare"
+)
+
+type diffFlags struct {
+	localFlags
+	base        string
+	output      *choice
+	showSecrets bool
+}
+
+func newDiffCommand() *cobra.Command {
+	var flags diffFlags
+	cmd := &cobra.Command{
+		Use:   "diff [DIR] --base REF",
+		Short: "Compare the objects of a git ref with the work tree's",
+		Long: `Render DIR (default: here) as it is at a git ref and as it is in the work tree,
+and show the differences by object and field. Secret values are masked.
+
+It exits with 0 for the same objects, 1 for different ones and 2 for an error.`,
+		Example: `  argocd-chain diff apps/web
+  argocd-chain diff apps/web --base origin/main --var ENV=prod
+  argocd-chain diff --app argocd/ --base origin/main -o markdown > comment.md`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: flags.run,
+	}
+	flags.add(cmd)
+	flags.output = addOutputFlag(cmd, "text", "markdown")
+	addShowSecretsFlag(cmd, &flags.showSecrets)
+	cmd.Flags().StringVar(&flags.base, "base", "HEAD", "the git `ref` to compare with")
+	completeWith(cmd, completeRef, "base")
+	return troubleIsTwo(cmd)
+}
+
+func (f *diffFlags) run(cmd *cobra.Command, args []string) error {
+	s, err := f.start(cmd)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	head, _, err := s.open(args)
+	if err != nil {
+		return err
+	}
+	s.progress.Set("checking out " + f.base)
+	base, err := head.At(cmd.Context(), f.base)
+	if err != nil {
+		return err
+	}
+	defer base.Close()
+	report, err := compare.Comparison{Engine: s, Base: base, Head: head, Ref: f.base, ShowSecrets: f.showSecrets}.Run(cmd.Context())
+	s.warn(report.Warnings)
+	switch {
+	case err != nil:
+	case f.output.value == "markdown":
+		err = report.Markdown(cmd.OutOrStdout())
+	default:
+		err = report.Text(cmd.OutOrStdout())
+	}
+	if err == nil && report.Differs() {
+		return &exitError{code: 1}
+	}
+	return err
+}

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/internal/explain"
+	"argocd-chain/internal/inputs"
+	"argocd-chain/internal/local"
+	"argocd-chain/internal/terminal"
+)
+
+func newInputsCommand() *cobra.Command {
+	var flags localFlags
+	cmd := &cobra.Command{
+		Use:   "inputs [DIR]",
+		Short: "Print the paths that an app reads",
+		Long: `Render DIR (default: here), and print the paths that it read as a value for the
+annotation argocd.argoproj.io/manifest-generate-paths. With that, a commit that
+touches none of them does not make Argo CD render the app again.`,
+		Example: `  argocd-chain inputs apps/web --var ENV=prod
+  argocd-chain inputs --app argocd/`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return printInputs(cmd, args, &flags) },
+	}
+	flags.add(cmd)
+	return cmd
+}
+
+func printInputs(cmd *cobra.Command, args []string, flags *localFlags) error {
+	s, err := flags.start(cmd)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	checkout, results, err := s.renderOurs(args, local.Depth{})
+	if err != nil {
+		return err
+	}
+	page := terminal.NewPage(cmd.OutOrStdout())
+	for i, result := range results {
+		var renders []inputs.Render
+		for source, outcome := range result.Outcomes {
+			renders = append(renders, inputs.Render{Dir: result.Requests[source].Dir, Reads: outcome.Reads})
+			for _, stage := range outcome.Stages {
+				if stage.Skipped {
+					results[i].Warnings = append(results[i].Warnings,
+						fault.New("%s is skipped with these variables, so what it would read is not listed", explain.Label(stage)))
+				}
+			}
+		}
+		value := inputs.Annotation(inputs.Paths(checkout.Disk(), renders), renders)
+		if checkout.Several() {
+			value = result.Name + ": " + value
+		}
+		page.Line(terminal.Plain, "%s", value)
+		if len(result.Foreign) > 0 && result.Err == nil {
+			results[i].Err = result.Foreign // the annotation binds those sources too
+		}
+	}
+	warnings, err := local.Faults(results, checkout.Several())
+	s.warn(warnings)
+	if err != nil {
+		return err
+	}
+	return page.Flush()
+}

@@ -1,0 +1,142 @@
+// Package application reads Argo CD's Application files, and works out what the
+// repo-server would send a plugin for them.
+package application
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+)
+
+// Application holds the fields of an Argo CD Application that decide what is rendered.
+type Application struct {
+	// File is where it was read from, as the user named it.
+	File string
+	// Namespace is the Application's own, and Destination the one that it deploys to.
+	Name, Namespace, Destination, Project string
+	Sources                               []Source
+	// MultiSource says that the sources are listed under spec.sources.
+	MultiSource bool
+}
+
+// Source is one source of an Application. The settings of Argo CD's own tools stay JSON.
+type Source struct {
+	RepoURL        string          `json:"repoURL"`
+	Path           string          `json:"path,omitempty"`
+	TargetRevision string          `json:"targetRevision,omitempty"`
+	Chart          string          `json:"chart,omitempty"`
+	Ref            string          `json:"ref,omitempty"`
+	Name           string          `json:"name,omitempty"`
+	Helm           json.RawMessage `json:"helm,omitempty"`
+	Kustomize      json.RawMessage `json:"kustomize,omitempty"`
+	Directory      json.RawMessage `json:"directory,omitempty"`
+	Plugin         *Plugin         `json:"plugin,omitempty"`
+}
+
+// Plugin is a source's plugin settings.
+type Plugin struct {
+	Name       string            `json:"name,omitempty"`
+	Env        []EnvEntry        `json:"env,omitempty"`
+	Parameters []chain.Parameter `json:"parameters,omitempty"`
+}
+
+// EnvEntry is an entry of plugin.env.
+type EnvEntry struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// UnmarshalJSON refuses unknown keys: a misspelt one would lose a variable.
+func (p *Plugin) UnmarshalJSON(data []byte) error {
+	type fields Plugin
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode((*fields)(p))
+}
+
+// InstanceName is the name by which an Argo CD in the given namespace knows the Application.
+func (a Application) InstanceName(argoNamespace string) string {
+	if a.Namespace == "" || a.Namespace == argoNamespace {
+		return a.Name
+	}
+	return a.Namespace + "_" + a.Name
+}
+
+// Renders reports whether a source gives objects, and does not only lend its files to others.
+func (a Application) Renders(s Source) bool {
+	return !a.MultiSource || s.Path != "" || s.Chart != "" || s.Ref == ""
+}
+
+// Tools lists the keys by which the source chooses its tool. Argo CD allows one at most.
+func (s Source) Tools() []string {
+	var tools []string
+	for _, tool := range []struct {
+		key      string
+		settings json.RawMessage
+	}{{"helm", s.Helm}, {"kustomize", s.Kustomize}, {"directory", s.Directory}} {
+		if len(tool.settings) > 0 && string(tool.settings) != "null" {
+			tools = append(tools, tool.key)
+		}
+	}
+	if s.Plugin != nil {
+		tools = append(tools, "plugin")
+	}
+	return tools
+}
+
+// Is reports whether the object is an Argo CD Application.
+func Is(o object.Object) bool { return o.Kind == "Application" && o.Group() == "argoproj.io" }
+
+// FromObject reads the Application that o holds.
+func FromObject(o object.Object) (Application, error) {
+	var fields struct {
+		Spec struct {
+			Project        string
+			Destination    struct{ Namespace string }
+			Source         *Source
+			Sources        []Source
+			SourceHydrator json.RawMessage
+		}
+	}
+	if err := json.Unmarshal(o.JSON(), &fields); err != nil {
+		return Application{}, fault.Within(describe(err), "Application %q", o.Name)
+	}
+	spec := fields.Spec
+	app := Application{
+		Name: o.Name, Namespace: o.Namespace, Destination: spec.Destination.Namespace, Project: spec.Project,
+		Sources: spec.Sources, MultiSource: len(spec.Sources) > 0,
+	}
+	switch {
+	case app.Name == "":
+		return app, fault.New("an Application has no metadata.name")
+	case spec.SourceHydrator != nil:
+		return app, fault.New("Application %q uses spec.sourceHydrator, which is not supported", app.Name).
+			Hint("use a copy that has its drySource as spec.source")
+	case !app.MultiSource && spec.Source == nil:
+		return app, fault.New("Application %q has neither spec.source nor spec.sources", app.Name)
+	case !app.MultiSource:
+		app.Sources = []Source{*spec.Source}
+	}
+	return app, nil
+}
+
+// describe words a decoding error for someone who wrote YAML.
+func describe(err error) error {
+	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return fault.New("%s", strings.Replace(err.Error(), "json: unknown field", "plugin has the unknown key", 1))
+	}
+	given, _, _ := strings.Cut(wrong.Value, " ")
+	field := strings.NewReplacer("Spec", "spec", "Source", "source", "Project", "project",
+		"Destination", "destination", "Namespace", "namespace").Replace(wrong.Field)
+	problem := fault.New("%s can't be of type %s", field, given)
+	if wrong.Type.String() == "string" && (given == "number" || given == "bool") {
+		problem.Hint("put the value in quotes; Kubernetes refuses it too")
+	}
+	return problem
+}

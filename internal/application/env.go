@@ -1,0 +1,96 @@
+package application
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+)
+
+// Build is what Argo CD knows of a render besides the source.
+type Build struct {
+	AppName, Namespace, Project string
+	// Revision is the commit.
+	Revision    string
+	KubeVersion string
+	APIVersions []string
+}
+
+// ToolEnv returns the variables that Argo CD expands in the settings of Helm, kustomize and jsonnet.
+func (b Build) ToolEnv(source Source) chain.Env {
+	return chain.Env{
+		chain.EnvAppName:                    b.AppName,
+		chain.EnvNamespace:                  b.Namespace,
+		chain.EnvProject:                    b.Project,
+		chain.EnvRevision:                   b.Revision,
+		chain.EnvRevision + "_SHORT":        b.Revision[:min(7, len(b.Revision))],
+		chain.EnvRevision + "_SHORT_8":      b.Revision[:min(8, len(b.Revision))],
+		chain.EnvRepoURL:                    source.RepoURL,
+		chain.EnvSourcePath:                 source.Path,
+		"ARGOCD_APP_SOURCE_TARGET_REVISION": source.TargetRevision,
+	}
+}
+
+// PluginEnv returns the variables that Argo CD sends a plugin.
+func (b Build) PluginEnv(source Source) (chain.Env, error) {
+	env := b.ToolEnv(source)
+	env[chain.EnvAPIVersions] = strings.Join(b.APIVersions, ",")
+	env[chain.EnvKubeVersion] = ""
+	if b.KubeVersion != "" {
+		numbers, err := version.ParseGeneric(b.KubeVersion)
+		if err != nil {
+			return nil, fault.New("%q is no Kubernetes version", b.KubeVersion).Hint("write it as 1.33 or v1.33.2")
+		}
+		env[chain.EnvKubeVersion] = numbers.String()
+	}
+	if source.Plugin == nil {
+		return env, nil
+	}
+	build := env.Build() // one entry of plugin.env can't use another
+	for _, entry := range source.Plugin.Env {
+		env[chain.EnvPrefix+entry.Name] = Expand(entry.Value, func(name string) string { return build[name] })
+	}
+	parameters, err := json.Marshal(source.Plugin.Parameters)
+	if err != nil {
+		return nil, err
+	}
+	env[chain.EnvParameters] = string(parameters)
+	for _, parameter := range source.Plugin.Parameters {
+		name := "PARAM_" + VariableName(parameter.Name)
+		if parameter.String != nil {
+			env[name] = *parameter.String
+		}
+		for key, value := range parameter.Map {
+			env[name+"_"+VariableName(key)] = value
+		}
+		for i, value := range parameter.Array {
+			env[fmt.Sprintf("%s_%d", name, i)] = value
+		}
+	}
+	return env, nil
+}
+
+// Expand replaces $NAME and ${NAME} as Argo CD does, with $$ for a dollar sign.
+func Expand(s string, lookup func(name string) string) string {
+	return os.Expand(s, func(name string) string {
+		if name == "$" {
+			return "$"
+		}
+		return lookup(name)
+	})
+}
+
+// VariableName spells a parameter's name as it appears after PARAM_.
+func VariableName(parameter string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, strings.ToUpper(parameter))
+}

@@ -1,0 +1,187 @@
+// Package compare finds what a change to a repository does to its apps' objects.
+package compare
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/workcopy"
+	"argocd-chain/internal/local"
+	"argocd-chain/internal/mask"
+	"argocd-chain/internal/objdiff"
+)
+
+// Engine renders, and tells which variables a chain declares.
+type Engine interface {
+	local.Renderer
+	AnnounceSent(ctx context.Context, root string, request chain.Request) ([]chain.Announcement, error)
+}
+
+// Comparison sets a git ref against the work tree.
+type Comparison struct {
+	Engine      Engine
+	Base, Head  *local.Checkout
+	Ref         string
+	ShowSecrets bool
+}
+
+// Report is the differences of every app.
+type Report struct {
+	Ref      string
+	Apps     []App
+	Warnings fault.List
+	masker   *mask.Masker
+}
+
+// App is the differences of one app.
+type App struct {
+	Name    string
+	Changes []objdiff.Change
+	// Notes say what a reader must know to judge the changes.
+	Notes []string
+	// Uncompared says that the app differs in a way that can't be rendered here.
+	Uncompared bool
+
+	outcomes []chain.Outcome
+	result   local.Result
+}
+
+func (a App) differs() bool { return len(a.Changes) > 0 || a.Uncompared }
+
+// Differs reports whether any app does.
+func (r Report) Differs() bool { return slices.ContainsFunc(r.Apps, App.differs) }
+
+// pair is one app on both sides; a side that lacks it has no name.
+type pair struct{ base, head local.App }
+
+// Run compares the apps side by side. It fails if any of them fails on either side.
+func (c Comparison) Run(ctx context.Context) (Report, error) {
+	pairs, leftOut, err := c.pairs()
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{Ref: c.Ref, Apps: local.SideBySide(pairs, func(p pair) App { return c.compare(ctx, p) })}
+	var results []local.Result
+	var outcomes []chain.Outcome
+	for _, app := range report.Apps {
+		results, outcomes = append(results, app.result), append(outcomes, app.outcomes...)
+	}
+	if !c.ShowSecrets {
+		report.masker = mask.New(outcomes...)
+	}
+	warnings, err := local.Faults(results, c.Head.Several())
+	report.Warnings = append(leftOut, warnings...)
+	return report, err
+}
+
+func (c Comparison) pairs() (pairs []pair, leftOut fault.List, err error) {
+	heads, err := c.Head.Apps()
+	if err != nil {
+		return nil, nil, err
+	}
+	bases, err := c.Base.Apps()
+	if err != nil {
+		return nil, nil, c.atBase(err)
+	}
+	byName := map[string]pair{}
+	for _, app := range bases {
+		if !app.Absent {
+			byName[app.Name] = pair{base: app}
+		}
+	}
+	for _, app := range heads {
+		byName[app.Name] = pair{byName[app.Name].base, app}
+		leftOut = append(leftOut, app.Foreign...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		if p := byName[name]; len(p.base.Requests)+len(p.head.Requests) > 0 || p.head.Err != nil {
+			pairs = append(pairs, p)
+		}
+	}
+	if len(pairs) == 0 {
+		return nil, nil, leftOut
+	}
+	return pairs, local.LeftOut(leftOut), nil
+}
+
+func (c Comparison) atBase(err error) error { return fault.Within(err, "at %s", c.Ref) }
+
+func (c Comparison) compare(ctx context.Context, p pair) App {
+	depth := local.Depth{Trace: !c.ShowSecrets} // the trace tells what is secret
+	head := c.Head.Render(ctx, c.Engine, p.head, depth)
+	app := App{Name: head.Name, result: head}
+	switch {
+	case head.Err != nil:
+		return app
+	case p.head.Name == "":
+		app.Name, app.result.Name = p.base.Name, p.base.Name
+		app.Notes = []string{"The Application is gone, so all its objects count as removed."}
+	case p.base.Name == "":
+		app.Notes = []string{"The app is new, so all its objects count as added."}
+	case p.base.Err == nil && len(p.base.Foreign) != len(p.head.Foreign):
+		app.Uncompared = true
+		app.Notes = []string{"A source that this plugin does not render came or went, so the objects can't be compared here."}
+		return app
+	case c.sameInputs(p, head):
+		return app
+	}
+	p.base = c.withDeclaredVars(ctx, p.base)
+	base := c.Base.Render(ctx, c.Engine, p.base, depth)
+	if base.Err != nil {
+		app.result.Err = c.atBase(base.Err)
+		return app
+	}
+	app.outcomes = slices.Concat(base.Outcomes, head.Outcomes)
+	if app.Changes, app.result.Err = objdiff.Compare(base.Objects, head.Objects); len(app.Changes) > 0 && isVolatile(base) && isVolatile(head) {
+		app.result.Err = c.dropNoise(ctx, &app, base, head)
+	}
+	return app
+}
+
+// sameInputs spares the second render of an app that the change does not reach.
+// It also keeps a chart's random values from showing as differences.
+func (c Comparison) sameInputs(p pair, head local.Result) bool {
+	if p.base.Err != nil || len(p.base.Requests) != len(p.head.Requests) {
+		return false
+	}
+	for i, outcome := range head.Outcomes {
+		was, is := p.base.Requests[i], p.head.Requests[i]
+		// Each commit has its own revision, which matters only if it can have been read.
+		matters := func(env chain.Env) chain.Env {
+			env = maps.Clone(env)
+			for _, name := range []string{chain.EnvRevision, chain.EnvRevision + "_SHORT", chain.EnvRevision + "_SHORT_8"} {
+				if outcome.Volatile == "" && !slices.Contains(outcome.EnvRead, name) {
+					delete(env, name)
+				}
+			}
+			return env
+		}
+		if was.Dir != is.Dir || !maps.Equal(matters(was.Env), matters(is.Env)) || len(outcome.Reads) == 0 ||
+			workcopy.Fingerprint(c.Base.Disk(), outcome.Reads) != workcopy.Fingerprint(c.Head.Disk(), outcome.Reads) {
+			return false
+		}
+	}
+	return true
+}
+
+// withDeclaredVars lets --var set a variable that only the work tree declares.
+func (c Comparison) withDeclaredVars(ctx context.Context, app local.App) local.App {
+	app.Requests = slices.Clone(app.Requests)
+	for i, request := range app.Requests {
+		if len(request.Vars) == 0 {
+			continue
+		}
+		declared, err := c.Engine.AnnounceSent(ctx, c.Base.Root, request)
+		if err != nil {
+			continue // the render will tell
+		}
+		app.Requests[i].Vars = maps.Clone(request.Vars)
+		maps.DeleteFunc(app.Requests[i].Vars, func(name, _ string) bool {
+			return !chain.IsBuildVariable(name) && !slices.ContainsFunc(declared, func(a chain.Announcement) bool { return a.Name == name })
+		})
+	}
+	return app
+}

@@ -1,0 +1,205 @@
+// Package explain tells what each stage of a traced render did.
+package explain
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/object"
+	"argocd-chain/chain/text"
+	"argocd-chain/chain/workcopy"
+	"argocd-chain/internal/mask"
+	"argocd-chain/internal/objdiff"
+	"argocd-chain/internal/terminal"
+)
+
+// Trace is one traced render.
+type Trace struct {
+	Request chain.Request
+	Outcome chain.Outcome
+	// Failed says that the chain stopped early.
+	Failed bool
+	// Masker is nil where secrets may be shown.
+	Masker *mask.Masker
+}
+
+// withholds reports whether values must stay hidden: until the chain has run to
+// its end, nobody knows which of them go into a Secret.
+func (t Trace) withholds() bool { return t.Failed && t.Masker != nil }
+
+// Print describes the variables, and then each stage.
+func (t Trace) Print(page *terminal.Page) error {
+	page.Gap()
+	page.Line(terminal.Bold, "%s: %s", t.Request.Env[chain.EnvAppName], t.chainName())
+	if t.withholds() {
+		page.Line(terminal.Faint, "The chain failed, so any value might be meant for a Secret. --show-secrets shows them.")
+	}
+	t.printVariables(page)
+	var stream []object.Object
+	var total time.Duration
+	for _, stage := range t.Outcome.Stages {
+		page.Gap()
+		if stage.Skipped {
+			page.Line(terminal.Faint, "%s: skipped, since its `when` does not hold", Label(stage))
+			continue
+		}
+		changes, err := objdiff.Compare(stream, stage.Stream)
+		if err != nil {
+			return err
+		}
+		page.Line(terminal.Bold, "%s, %s: %s", Label(stage), rounded(stage.Duration), summary(stage.Changes, changes))
+		for _, change := range stage.Changes {
+			t.printFile(page, change)
+		}
+		if err := t.printObjects(page, changes); err != nil {
+			return err
+		}
+		stream, total = stage.Stream, total+stage.Duration
+	}
+	if t.Failed {
+		return nil
+	}
+	changes, err := objdiff.Compare(stream, t.Outcome.Objects)
+	if err != nil {
+		return err
+	}
+	if len(changes) > 0 {
+		page.Gap()
+		page.Line(terminal.Bold, "%s: %s", policyLabel, summary(nil, changes))
+		if err := t.printObjects(page, changes); err != nil {
+			return err
+		}
+	}
+	page.Gap()
+	page.Line(terminal.Bold, "%s in %s", terminal.Count(len(t.Outcome.Objects), "object"), rounded(total))
+	return nil
+}
+
+const policyLabel = "the policy's after stages"
+
+// Label names a stage as errors do.
+func Label(stage chain.StageReport) string {
+	if stage.Name == "" {
+		return fmt.Sprintf("stage %d (%s)", stage.Number, stage.Kind)
+	}
+	return fmt.Sprintf("stage %d (%s %q)", stage.Number, stage.Kind, stage.Name)
+}
+
+func (t Trace) chainName() string {
+	if t.Request.Env.HasInlineChain() {
+		return "the Application's inline chain, in " + t.Request.Dir
+	}
+	return cmp.Or(t.Outcome.File, "the chain inferred for "+t.Request.Dir)
+}
+
+func rounded(d time.Duration) time.Duration {
+	if d < 10*time.Millisecond {
+		return d.Round(10 * time.Microsecond)
+	}
+	return d.Round(time.Millisecond)
+}
+
+func summary(files []workcopy.Change, objects []objdiff.Change) string {
+	var parts []string
+	if len(files) > 0 {
+		parts = append(parts, terminal.Count(len(files), "file")+" changed")
+	}
+	if len(objects) > 0 {
+		parts = append(parts, objdiff.Summary(objects))
+	}
+	return cmp.Or(strings.Join(parts, "; "), "no change")
+}
+
+func (t Trace) printVariables(page *terminal.Page) {
+	variables := slices.Clone(t.Outcome.Variables)
+	for _, name := range t.Outcome.EnvRead {
+		if value, sent := t.Request.Env[name]; sent && chain.IsBuildVariable(name) {
+			variables = append(variables, chain.VariableReport{Name: name, Type: "string", Value: value, Origin: "Argo CD"})
+		}
+	}
+	if len(variables) == 0 {
+		return
+	}
+	page.Gap()
+	page.Line(terminal.Bold, "variables")
+	longest := 0
+	for _, v := range variables {
+		longest = max(longest, len(v.Name))
+	}
+	for _, v := range variables {
+		value := t.Masker.Variable(v)
+		switch {
+		case t.withholds() && v.Origin != "Argo CD":
+			value = "<hidden>"
+		case v.Type == "string" && value == v.Value:
+			value = strconv.Quote(value)
+		}
+		page.Line(terminal.Plain, "  %-*s = %s  (%s, from %s)", longest, v.Name, value, v.Type, v.Origin)
+	}
+}
+
+func (t Trace) printFile(page *terminal.Page, change workcopy.Change) {
+	title := objdiff.Line{Op: objdiff.Changed, Text: t.Masker.Name(change.Path)}
+	switch {
+	case change.Added:
+		title.Op = objdiff.Added
+	case change.Removed:
+		title.Op = objdiff.Removed
+	}
+	var lines []objdiff.Line
+	switch {
+	case change.Removed || t.withholds():
+	case t.Masker != nil && mask.Decrypts(change):
+		title.Text += " (decrypted; --show-secrets shows it)"
+	case isBinary(change.Before) || isBinary(change.After):
+		title.Text += fmt.Sprintf(" (binary, %s)", terminal.Count(len(change.After), "byte"))
+	default:
+		lines = objdiff.TextLines(t.Masker.File(change))
+	}
+	objdiff.Print(page, "  ", title)
+	// A file that takes a chart's output would bury all else.
+	const mostOfNewFile = 40
+	if change.Added && len(lines) > 2*mostOfNewFile {
+		more := fmt.Sprintf("and %d more lines; `render --keep` saves the file", len(lines)-mostOfNewFile)
+		lines = append(lines[:mostOfNewFile], objdiff.Line{Op: objdiff.Kept, Text: more})
+	}
+	objdiff.Print(page, "      ", lines...)
+}
+
+func isBinary(content []byte) bool { return bytes.IndexByte(text.Decode(content), 0) >= 0 }
+
+// printObjects names each object, and shows a change that several share once.
+func (t Trace) printObjects(page *terminal.Page, changes []objdiff.Change) error {
+	type group struct{ titles, lines []objdiff.Line }
+	var groups []*group
+	byLines := map[string]*group{}
+	for _, change := range changes {
+		var lines []objdiff.Line
+		if change.Op == objdiff.Changed && !t.withholds() {
+			var err error
+			if lines, err = change.Lines(t.Masker); err != nil {
+				return err
+			}
+		}
+		key := fmt.Sprint(change.Op, lines)
+		if byLines[key] == nil {
+			byLines[key] = &group{lines: lines}
+			groups = append(groups, byLines[key])
+		}
+		byLines[key].titles = append(byLines[key].titles, objdiff.Line{Op: change.Op, Text: change.Title(t.Masker)})
+	}
+	for _, g := range groups {
+		objdiff.Print(page, "  ", g.titles...)
+		if len(g.titles) > 1 && len(g.lines) > 0 {
+			page.Line(terminal.Faint, "      in each of these %d:", len(g.titles))
+		}
+		objdiff.Print(page, "      ", g.lines...)
+	}
+	return nil
+}

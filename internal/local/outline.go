@@ -1,0 +1,59 @@
+package local
+
+import (
+	"reflect"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/config"
+)
+
+// Outline is the names in a chain file, for a shell to complete.
+type Outline struct {
+	// Variables holds each variable's enum, if it has one.
+	Variables map[string][]string
+	Stages    []StageName
+}
+
+// StageName is a stage's kind, and its name if it has one.
+type StageName struct{ Kind, Name string }
+
+// Outline reads as much of the first app's chain file as makes sense.
+func (c *Checkout) Outline() Outline {
+	outline := Outline{Variables: map[string][]string{}}
+	apps, _ := c.Apps()
+	if len(apps) == 0 || len(apps[0].Requests) == 0 {
+		return outline
+	}
+	data, _ := c.Files.ReadFile(c.ChainFile(apps[0].Requests[0].Dir))
+	root, err := config.Parse(data)
+	if err != nil {
+		return outline
+	}
+	var document chain.Document
+	_ = config.Decode(root, &document, config.Options{}) // a file half written still has names
+	for name, variable := range document.Vars {
+		outline.Variables[name] = nil
+		for _, value := range variable.Enum {
+			outline.Variables[name] = append(outline.Variables[name], value.Value)
+		}
+	}
+	for _, stage := range document.Stages {
+		outline.Stages = append(outline.Stages, nameOf(&stage))
+	}
+	return outline
+}
+
+func nameOf(stage *yaml.Node) StageName {
+	var name StageName
+	for key, value := range config.Pairs(stage) {
+		if key.Value == "name" {
+			name.Name = value.Value
+		} else if !slices.Contains(config.Keys(reflect.TypeFor[chain.StageOptions]()), key.Value) {
+			name.Kind = key.Value
+		}
+	}
+	return name
+}

@@ -1,0 +1,111 @@
+package local
+
+import (
+	"context"
+	"path"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+	"argocd-chain/internal/objdiff"
+)
+
+// Renderer runs one request on the repository in root.
+type Renderer interface {
+	RenderDir(ctx context.Context, root string, request chain.Request) (chain.Outcome, error)
+}
+
+// Depth is what a render is to find out besides its objects; see chain.Request.
+type Depth struct {
+	Until       string
+	Trace, Lint bool
+	// FromRoot names a fault's file from the repository's root, not from the app's folder.
+	FromRoot bool
+}
+
+// Result is the render of an App. After a failure, App.Err tells of it, and the
+// last outcome of the stages that ran.
+type Result struct {
+	App
+	Outcomes []chain.Outcome
+	Objects  []object.Object
+	Warnings fault.List
+}
+
+// Render runs each of the app's sources. Where two give the same object the
+// later one wins, as in Argo CD.
+func (c *Checkout) Render(ctx context.Context, renderer Renderer, app App, depth Depth) Result {
+	result := Result{App: app}
+	if app.Err != nil {
+		return result
+	}
+	for i, request := range app.Requests {
+		request.Until, request.Trace, request.Lint = depth.Until, depth.Trace, depth.Lint
+		outcome, err := renderer.RenderDir(ctx, c.Root, request)
+		if depth.FromRoot || len(app.Requests) > 1 {
+			outcome.Warnings, err = c.fromRoot(outcome.Warnings, request.Dir), c.fromRoot(fault.All(err), request.Dir).Err()
+		}
+		result.Outcomes = append(result.Outcomes, outcome)
+		result.Warnings = append(result.Warnings, outcome.Warnings...)
+		if err != nil {
+			result.Objects, result.Err = nil, err
+			return result
+		}
+		if i > 0 {
+			result.dropRepeated(outcome.Objects, request)
+		}
+		result.Objects = append(result.Objects, outcome.Objects...)
+	}
+	return result
+}
+
+// fromRoot leaves alone a place that is no file, such as an inline chain.
+func (c *Checkout) fromRoot(faults fault.List, dir string) fault.List {
+	faults = fault.All(faults.Err())
+	for _, f := range faults {
+		if file := path.Join(dir, f.File); c.HasFile(file) {
+			f.File = file
+		}
+	}
+	return faults
+}
+
+func (r *Result) dropRepeated(later []object.Object, request chain.Request) {
+	key := func(o object.Object) objdiff.Key {
+		key := objdiff.KeyOf(o)
+		if key.Namespace == request.Env[chain.EnvNamespace] {
+			key.Namespace = ""
+		}
+		return key
+	}
+	repeated := map[objdiff.Key]bool{}
+	for _, o := range later {
+		repeated[key(o)] = o.Name != ""
+	}
+	r.Objects = slices.DeleteFunc(r.Objects, func(o object.Object) bool {
+		if repeated[key(o)] {
+			r.Warnings = append(r.Warnings, fault.New("%s comes from two sources; the one from %q wins", o.ID, request.Dir))
+		}
+		return repeated[key(o)]
+	})
+}
+
+// SideBySide calls do for each item, as many at once as there are processors,
+// and returns the results in order.
+func SideBySide[Item, Out any](items []Item, do func(Item) Out) []Out {
+	results := make([]Out, len(items))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, item := range items {
+		group.Go(func() error {
+			results[i] = do(item)
+			return nil
+		})
+	}
+	_ = group.Wait() // none of them fails
+	return results
+}

@@ -1,0 +1,62 @@
+// Package terminal shows text that came from a repository without letting it
+// steer the terminal, and adds colour and progress only where a person watches.
+package terminal
+
+import (
+	"io"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+// Text spells out the control characters in s, except line feeds and tabs.
+func Text(s string) string {
+	return spellOut(s, func(r rune) bool { return r != '\n' && r != '\t' && steers(r) })
+}
+
+// Line is Text for something that must stay on one line, such as a name.
+func Line(s string) string {
+	return spellOut(s, func(r rune) bool { return r != '\t' && steers(r) })
+}
+
+func steers(r rune) bool {
+	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+func spellOut(s string, unsafe func(rune) bool) string {
+	s = strings.ToValidUTF8(s, "\uFFFD")
+	if !strings.ContainsFunc(s, unsafe) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range s {
+		if unsafe(r) {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+// Count gives "1 object" or "2 objects".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}
+
+// width returns the columns of the terminal behind w, and whether there is one
+// that understands escape sequences.
+func width(w io.Writer) (int, bool) {
+	file, ok := w.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" {
+		return 0, false
+	}
+	columns, _, err := term.GetSize(int(file.Fd()))
+	return columns, err == nil
+}
