@@ -8,6 +8,7 @@ import (
 	"argocd-chain/plugins/helm"
 	"argocd-chain/plugins/include"
 	"argocd-chain/plugins/jsonnet"
+	"argocd-chain/plugins/kustomize"
 	"argocd-chain/plugins/manifests"
 	"argocd-chain/plugins/plugin"
 	"argocd-chain/plugins/sops"
@@ -23,6 +24,7 @@ func All() []chain.Kind {
 		helm.Kind,
 		include.Kind,
 		jsonnet.Kind,
+		kustomize.Kind,
 		manifests.Kind,
 		plugin.Kind,
 		sops.Kind,

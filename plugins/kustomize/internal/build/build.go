@@ -1,0 +1,102 @@
+// Package build runs a kustomization.
+//
+// The generators, transformers, patches and selectors are kustomize's own. What
+// this package replaces is krusty, the loop around them, which reaches the disk,
+// the network, git and Helm past any file system that it is given, and has no
+// place to call a function or to take objects that are already parsed. The tests
+// hold the two to the same results.
+package build
+
+import (
+	"context"
+	"errors"
+
+	"sigs.k8s.io/kustomize/api/provider"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+	"argocd-chain/chain/workcopy"
+)
+
+// Request is one build. The step's stream joins the kustomization's resources.
+type Request struct {
+	// Dir is the kustomization's folder, from the root.
+	Dir string
+	// File is the kustomization's name in Dir. With none, Edit makes all of it.
+	File string
+	// Edit changes the top kustomization once it is read.
+	Edit func(*types.Kustomization) error
+	// KubeVersion and APIVersions describe the cluster to helmCharts.
+	KubeVersion string
+	APIVersions []string
+}
+
+// builder is the state of one build.
+type builder struct {
+	ctx     context.Context
+	step    *chain.Step
+	request Request
+	library *provider.DepProvider
+	schema  *schemaState
+
+	// streamed marks the objects that earlier stages made.
+	streamed map[*resource.Resource]*streamed
+	// secrets is every Secret seen, so that errors can be cleared of their values.
+	secrets      []*resource.Resource
+	repositories map[repository]*workcopy.FS
+	checkouts    map[*workcopy.FS]string
+	warnings     fault.List
+}
+
+// Run builds the kustomization and returns its objects in the CLI's order.
+func Run(ctx context.Context, step *chain.Step, request Request) ([]object.Object, error) {
+	schema, release, err := acquireGlobals(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	for {
+		b := &builder{
+			ctx: ctx, step: step, request: request, schema: schema, library: provider.NewDepProvider(),
+			streamed: map[*resource.Resource]*streamed{}, repositories: map[repository]*workcopy.FS{},
+			checkouts: map[*workcopy.FS]string{},
+		}
+		objects, err := b.run()
+		if errors.Is(err, errSchemaReset) {
+			continue
+		}
+		if err != nil {
+			b.concealSecrets()
+		}
+		for _, warning := range b.warnings {
+			step.Warn(warning)
+		}
+		return objects, err
+	}
+}
+
+func (b *builder) run() (objects []object.Object, err error) {
+	defer func() {
+		// The library panics on some malformed objects.
+		if cause := recover(); cause != nil {
+			objects, err = nil, fromPanic(cause)
+		}
+	}()
+	top, err := b.openTop()
+	if err != nil {
+		return nil, err
+	}
+	all := newAccumulator()
+	if err := top.accumulate(all); err != nil {
+		return nil, err
+	}
+	return top.finish(all)
+}
+
+func (b *builder) factory() *resmap.Factory {
+	return resmap.NewFactory(b.library.GetResourceFactory())
+}

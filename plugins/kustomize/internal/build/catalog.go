@@ -1,0 +1,104 @@
+package build
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/google/shlex"
+	"sigs.k8s.io/kustomize/api/pkg/util"
+	"sigs.k8s.io/kustomize/kyaml/fn/runtime/runtimeutil"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/text"
+)
+
+// findTool returns the call of the catalog tool that stands in for the plugin.
+// What a repository calls its program is only ever a key into the catalog.
+func (p plugin) findTool() (chain.ProgramCall, error) {
+	spec, err := runtimeutil.GetFunctionSpec(&p.config.RNode)
+	if err != nil {
+		return chain.ProgramCall{}, fault.New("its function annotation is malformed").Hint("give exec with a path, or container with an image")
+	}
+	var call chain.ProgramCall
+	var wanted string
+	var variables []string
+	kind := p.config.GetApiVersion() + "/" + p.config.GetKind()
+	switch {
+	case spec == nil:
+		wanted = "a tool with " + kind + " among its `kinds`"
+		call.Tool = p.toolWith(func(_ string, tool chain.Tool) bool { return slices.Contains(tool.Kinds, kind) })
+	case spec.Container.Image != "":
+		wanted = "a krm tool with " + spec.Container.Image + " among its `images`"
+		call.Tool, variables = p.toolForImage(spec.Container.Image), spec.Container.Env
+	default:
+		name := path.Base(spec.Exec.Path)
+		wanted = "a krm tool named " + name
+		call.Tool = p.toolWith(func(candidate string, tool chain.Tool) bool {
+			return candidate == name && tool.Protocol == chain.ProtocolKRM
+		})
+		call.Args, variables = spec.Exec.Args, spec.Exec.Env
+	}
+	if call.Tool == "" {
+		return call, fault.New("the policy gives this application no tool for this plugin").Hint("the catalog needs %s", wanted)
+	}
+	call.Env = map[string]string{}
+	for _, variable := range variables {
+		// A name alone asks for the sidecar's value, which only the catalog can grant.
+		if name, value, hasValue := strings.Cut(variable, "="); hasValue {
+			call.Env[name] = value
+		}
+	}
+	if p.step.Grants.Tools[call.Tool].Protocol != chain.ProtocolKRM {
+		if call.PluginConfig, err = p.config.AsYAML(); err == nil {
+			call.Args, err = p.legacyArgs()
+		}
+	}
+	if err == nil && len(call.Args) > 0 && !p.step.Grants.Tools[call.Tool].AllowArgs {
+		err = fault.New("tool %q takes no args", call.Tool).Hint("remove them, or have the operator set allowArgs on the tool")
+	}
+	return call, err
+}
+
+func (p plugin) toolWith(fits func(name string, tool chain.Tool) bool) string {
+	for _, name := range slices.Sorted(maps.Keys(p.step.Grants.Tools)) {
+		if fits(name, p.step.Grants.Tools[name]) {
+			return name
+		}
+	}
+	return ""
+}
+
+// toolForImage prefers an entry with the image's own tag or digest to one with none.
+func (p plugin) toolForImage(image string) string {
+	name, _, _ := util.SplitImageName(image)
+	for _, entry := range []string{image, name} {
+		if found := p.toolWith(func(_ string, tool chain.Tool) bool {
+			return tool.Protocol == chain.ProtocolKRM && slices.Contains(tool.Images, entry)
+		}); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+// legacyArgs returns the arguments that a legacy plugin's config asks for.
+func (p plugin) legacyArgs() ([]string, error) {
+	var config struct{ ArgsOneLiner, ArgsFromFile string }
+	if err := p.decode(&config); err != nil {
+		return nil, err
+	}
+	args, err := shlex.Split(config.ArgsOneLiner)
+	if err != nil || config.ArgsFromFile == "" {
+		return args, err
+	}
+	data, err := p.load(config.ArgsFromFile)
+	for line := range strings.Lines(string(text.Decode(data))) {
+		if arg := strings.TrimLeft(strings.TrimRight(line, "\r\n"), " "); arg != "" {
+			args = append(args, arg)
+		}
+	}
+	return args, err
+}

@@ -1,0 +1,158 @@
+package build
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/text"
+	"argocd-chain/chain/workcopy"
+	"argocd-chain/plugins/kustomize/internal/nodes"
+)
+
+// FindKustomization returns the name of the kustomization in dir, or "".
+func FindKustomization(files *workcopy.FS, dir string) (string, error) {
+	var found []string
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		switch info, err := files.Stat(path.Join(dir, name)); {
+		case err == nil && !info.IsDir():
+			found = append(found, name)
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			return "", err
+		}
+	}
+	if len(found) > 1 {
+		return "", fault.New("there are several kustomizations: %s", strings.Join(found, " and ")).Hint("keep one")
+	}
+	return strings.Join(found, ""), nil
+}
+
+// Parse decodes a kustomization, with its deprecated fields moved to today's.
+func Parse(data []byte) (types.Kustomization, error) {
+	var k types.Kustomization
+	data = text.Decode(data)
+	if err := nodes.CheckAliases(data); err != nil {
+		return k, err
+	}
+	if err := k.Unmarshal(data); err != nil {
+		return k, decodingFault(err, data)
+	}
+	k.FixKustomization()
+	if faults := k.EnforceFields(); len(faults) > 0 {
+		return k, fault.New("%s", strings.Join(faults, ", and "))
+	}
+	return k, nil
+}
+
+var (
+	unknownKey = regexp.MustCompile(`json: unknown field "(.*)"`)
+	wrongType  = regexp.MustCompile(`cannot unmarshal (\w+).* into Go struct field \w*\.(\S+) of type (\S+)`)
+)
+
+func decodingFault(err error, data []byte) error {
+	if match := wrongType.FindStringSubmatch(err.Error()); match != nil {
+		e := fault.New("%s cannot be of type %s", match[2], match[1])
+		if match[3] == "string" {
+			e.Remedy = "quote the value"
+		}
+		return e
+	}
+	match := unknownKey.FindStringSubmatch(err.Error())
+	if match == nil {
+		return Reword(err)
+	}
+	e := fault.New("unknown key %q", match[1])
+	if near := fault.Nearest(match[1], keysOf(reflect.TypeFor[types.Kustomization]())); near != "" && near != match[1] {
+		e.Remedy = fmt.Sprintf("did you mean %q?", near)
+	}
+	if at := regexp.MustCompile(`\b` + regexp.QuoteMeta(match[1]) + `["']?:`).FindIndex(data); at != nil {
+		return fault.Within(e, "line %d", 1+bytes.Count(data[:at[0]], []byte("\n")))
+	}
+	return e
+}
+
+// keysOf lists the JSON keys of a type, its own before the nested ones.
+func keysOf(t reflect.Type) (keys []string) {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice:
+		return keysOf(t.Elem())
+	case reflect.Struct:
+		var nested []string
+		for field := range t.Fields() {
+			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+				keys = append(keys, key)
+			}
+			nested = append(nested, keysOf(field.Type)...)
+		}
+		return append(keys, nested...)
+	}
+	return nil
+}
+
+func (f *folder) read() error {
+	data, err := f.files.ReadFile(f.file)
+	if err == nil {
+		f.Kustomization, err = Parse(data)
+	}
+	return fault.Within(err, "%s", f.show(f.file))
+}
+
+// openTop reads the stage's kustomization and applies the stage's fields to it.
+func (b *builder) openTop() (*folder, error) {
+	dir, err := b.step.Files.Resolve(b.request.Dir)
+	if err != nil {
+		return nil, err
+	}
+	f := &folder{builder: b, files: b.step.Files, dir: dir, stageFields: map[string]string{}}
+	if b.request.File != "" {
+		f.file = path.Join(dir, b.request.File)
+		if err := f.read(); err != nil {
+			return nil, err
+		}
+	}
+	patches, components := len(f.Patches), len(f.Components)
+	if err := b.request.Edit(&f.Kustomization); err != nil {
+		return nil, err
+	}
+	for i := range f.Patches[patches:] {
+		f.stageFields[fmt.Sprintf("patches[%d]", patches+i)] = fmt.Sprintf("patches[%d]", i)
+	}
+	for i := range f.Components[components:] {
+		f.stageFields[fmt.Sprintf("components[%d]", components+i)] = "components"
+	}
+	if f.file != "" && len(b.step.Stream) == 0 && f.CheckEmpty() != nil {
+		return nil, fault.New("%s is empty", f.show(f.file)).Hint("list its resources, or put a stage that renders before this one")
+	}
+	if len(f.BuildMetadata) > 0 {
+		f.origin = &resource.Origin{}
+	}
+	return f, f.useSchema()
+}
+
+// openAs reads a base or a component, which kind tells apart.
+func (f *folder) openAs(kind string) error {
+	if err := f.read(); err != nil {
+		return err
+	}
+	if f.CheckEmpty() != nil {
+		return fault.New("%s is empty", f.show(f.file))
+	}
+	if f.Kind != kind {
+		return fault.New("%s is a %s, but is used as a %s", f.show(f.file), f.Kind, kind).
+			Hint("list a Component under `components`, and a Kustomization under `resources`")
+	}
+	return f.useSchema()
+}
+
+func (f *folder) wantsMetadata(option string) bool { return slices.Contains(f.BuildMetadata, option) }

@@ -1,0 +1,206 @@
+package build
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"sigs.k8s.io/kustomize/api/filters/patchjson6902"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+	"argocd-chain/plugins/kustomize/internal/nodes"
+)
+
+// The built-in plugins behind `patches` and `patchesJson6902`.
+const (
+	patchKind     = "PatchTransformer"
+	jsonPatchKind = "PatchJson6902Transformer"
+)
+
+// applyPatch applies a strategic merge patch or a JSON patch. field is for warnings.
+func (f *folder) applyPatch(all resmap.ResMap, patch types.Patch, kind, field string) error {
+	text, err := f.patchText(patch)
+	if err != nil {
+		return err
+	}
+	operations, isJSONPatch := asOperations(text)
+	var merges []*resource.Resource
+	if !isJSONPatch {
+		if merges, err = f.readMergePatches(text, patch.Options); err != nil {
+			return err
+		}
+	}
+	switch {
+	case kind == jsonPatchKind && len(operations) == 0:
+		return fault.New("the patch is not a list of JSON patch operations")
+	case len(operations) == 0 && len(merges) == 0:
+		return nil
+	case patch.Target == nil && isJSONPatch:
+		return fault.New("a JSON patch needs a target")
+	case patch.Target == nil:
+		return f.mergeByName(all, merges, (*resource.Resource).ApplySmPatch)
+	case len(merges) > 1:
+		return fault.New("a patch with a target can hold only one document")
+	}
+	targets, err := f.selectTargets(all, *patch.Target)
+	if err != nil {
+		return err
+	}
+	if len(targets) == 0 && f.step.Lint {
+		f.warnings = append(f.warnings, fault.All(f.blame(noTarget(all, patch.Target.ResId), "%s", field))...)
+	}
+	for _, target := range targets {
+		if isJSONPatch {
+			err = f.applyOperations(target, operations, kind == patchKind)
+		} else {
+			err = mergeAsTarget(target, merges[0])
+		}
+		if err != nil {
+			return fault.Within(Reword(err), "%s", describe(target))
+		}
+	}
+	return nil
+}
+
+func (f *folder) patchText(patch types.Patch) ([]byte, error) {
+	inline := []byte(strings.TrimSpace(patch.Patch))
+	switch {
+	case (len(inline) == 0) == (patch.Path == ""):
+		return nil, fault.New("a patch needs either `patch` or `path`")
+	case patch.Path != "":
+		return f.loadYAML(patch.Path)
+	}
+	return inline, nodes.CheckAliases(inline)
+}
+
+// asOperations returns the JSON of a JSON patch, and nil for one with no operations.
+func asOperations(text []byte) (operations []byte, ok bool) {
+	operations = text
+	if !bytes.HasPrefix(text, []byte("[")) || !json.Valid(text) {
+		var err error
+		if operations, err = object.ValueToJSON(text); err != nil {
+			return nil, false
+		}
+	}
+	decoded, err := jsonpatch.DecodePatch(operations)
+	if len(decoded) == 0 {
+		return nil, false
+	}
+	return operations, err == nil
+}
+
+func (b *builder) readMergePatches(text []byte, options *types.PatchArgs) ([]*resource.Resource, error) {
+	patches, err := parseResources(text)
+	if err != nil {
+		e := fault.From(fault.Within(err, "neither a JSON patch nor a strategic merge patch"))
+		if !strings.Contains(e.Cause, "invalid YAML") {
+			e.Remedy = "write a list of op and path, or an object with apiVersion, kind and metadata.name"
+		}
+		return nil, e
+	}
+	b.noteSecrets(patches)
+	for _, patch := range patches {
+		if options != nil && options.AllowNameChange {
+			patch.AllowNameChange()
+		}
+		if options != nil && options.AllowKindChange {
+			patch.AllowKindChange()
+		}
+	}
+	return patches, nil
+}
+
+// applyMergePatches applies `patchesStrategicMerge`, whose entries are paths or patches.
+func (f *folder) applyMergePatches(all resmap.ResMap, entries []types.PatchStrategicMerge) error {
+	var patches []*resource.Resource
+	for _, entry := range entries {
+		more, err := f.readMergePatches([]byte(entry), nil)
+		if err != nil && !strings.ContainsAny(string(entry), "\n{") {
+			var text []byte
+			if text, err = f.loadYAML(string(entry)); err == nil {
+				more, err = f.readMergePatches(text, nil)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		patches = append(patches, more...)
+	}
+	if len(patches) == 0 {
+		return fault.New("the patches are empty")
+	}
+	return f.mergeByName(all, patches, mergeAsTarget)
+}
+
+// mergeByName applies each patch to the object that it names.
+func (f *folder) mergeByName(all resmap.ResMap, patches []*resource.Resource, merge func(target, patch *resource.Resource) error) error {
+	for _, patch := range patches {
+		targets := f.namedTargets(all, patch.OrgId())
+		if len(targets) == 0 {
+			return noTarget(all, patch.OrgId())
+		}
+		if slices.ContainsFunc(targets[1:], func(r *resource.Resource) bool { return !f.areTwins(r, targets[0]) }) {
+			return fault.New("%d objects are or were named %s", len(targets), describe(patch)).Hint("give the patch a target")
+		}
+		for _, target := range targets {
+			name := describe(target)
+			nodes.Thaw(&target.RNode)
+			if err := merge(target, patch.DeepCopy()); err != nil {
+				return fault.Within(Reword(err), "%s", name)
+			}
+		}
+	}
+	return nil
+}
+
+// mergeAsTarget applies a patch whatever its own apiVersion and name say.
+func mergeAsTarget(target, patch *resource.Resource) error {
+	nodes.Thaw(&target.RNode)
+	alone := resmap.New()
+	if err := alone.Append(target); err != nil {
+		return err
+	}
+	return alone.ApplySmPatch(resource.MakeIdSet([]*resource.Resource{target}), patch)
+}
+
+// applyOperations applies a JSON patch, and keeps kustomize's notes safe from it.
+func (b *builder) applyOperations(target *resource.Resource, operations []byte, mayRename bool) error {
+	if mayRename {
+		target.StorePreviousId()
+	}
+	notes := kioutil.GetInternalAnnotations(&target.RNode)
+	if b.streamed[target] == nil {
+		if err := target.ApplyFilter(patchjson6902.Filter{Patch: string(operations)}); err != nil {
+			return err
+		}
+		annotations := target.GetAnnotations()
+		for key, value := range notes {
+			annotations[key] = value
+		}
+		return target.SetAnnotations(annotations)
+	}
+	// The library's filter would round large integers, and make every annotation a string.
+	data, err := nodes.Exact(target)
+	if err != nil {
+		return err
+	}
+	patch, _ := jsonpatch.DecodePatch(operations) // asOperations has decoded it before
+	if data, err = patch.Apply(data); err != nil {
+		return err
+	}
+	target.RNode = *nodes.FromJSON(data)
+	for key, value := range notes {
+		if err := target.PipeE(kyaml.SetAnnotation(key, value)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,201 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/kio/kioutil"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+	k8syaml "sigs.k8s.io/yaml"
+
+	"argocd-chain/chain"
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
+	"argocd-chain/chain/text"
+	"argocd-chain/internal/krm"
+	"argocd-chain/plugins/kustomize/internal/nodes"
+)
+
+// The annotations through which kustomize and a program speak of an object.
+const (
+	idAnnotation       = "kustomize.config.k8s.io/id"
+	hashAnnotation     = "kustomize.config.k8s.io/needs-hash"
+	behaviorAnnotation = "kustomize.config.k8s.io/behavior"
+)
+
+func (p plugin) generateByProgram() ([]*resource.Resource, error) {
+	made, err := p.runProgram(nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range made {
+		if err := nodes.CheckIdentity(r); err != nil {
+			return nil, err
+		}
+		asked := r.GetAnnotations()
+		dropNotes(r, func(key string) bool { return key == hashAnnotation || key == behaviorAnnotation })
+		if value, given := asked[hashAnnotation]; given {
+			needsHash, err := strconv.ParseBool(value)
+			if err != nil {
+				return nil, fault.New("%s: the annotation %s must be true or false", describe(r), hashAnnotation)
+			}
+			if needsHash {
+				r.EnableHashSuffix()
+			}
+		}
+		r.SetBehavior(types.NewGenerationBehavior(asked[behaviorAnnotation]))
+	}
+	return made, nil
+}
+
+// transformByProgram replaces the objects with those that the program gives back.
+func (p plugin) transformByProgram(all resmap.ResMap) error {
+	items := make([]object.Object, 0, all.Size())
+	byIdentity, byMark := map[identity]*resource.Resource{}, map[string]*resource.Resource{}
+	for i, r := range all.Resources() {
+		id, err := k8syaml.Marshal(r.CurId())
+		if err != nil {
+			return err
+		}
+		mark := string(id)
+		if p.streamed[r] != nil {
+			// Its name may be missing or shared, so it is known again by this.
+			mark += fmt.Sprintf("position: %d\n", i)
+			byMark[mark] = r
+		} else {
+			byIdentity[identityOf(r)] = r
+		}
+		item, err := withAnnotations(r, p.streamed[r] != nil, map[string]string{idAnnotation: mark})
+		if err != nil {
+			return err
+		}
+		items = append(items, item)
+	}
+	returned, err := p.runProgram(items)
+	if err != nil {
+		return err
+	}
+	stays := map[*kyaml.RNode]bool{}
+	var added []*resource.Resource
+	for _, r := range returned {
+		before := byMark[r.GetAnnotations(idAnnotation)[idAnnotation]]
+		if before == nil {
+			before = byIdentity[identityOf(r)]
+		}
+		dropAnnotations(r, func(key string) bool { return key == idAnnotation })
+		if before == nil || stays[&before.RNode] {
+			added = append(added, r)
+		} else {
+			before.RNode, stays[&before.RNode] = r.RNode, true
+		}
+	}
+	if err := all.ApplyFilter(kio.FilterFunc(func(held []*kyaml.RNode) ([]*kyaml.RNode, error) {
+		return slices.DeleteFunc(held, func(node *kyaml.RNode) bool { return !stays[node] }), nil
+	})); err != nil {
+		return err
+	}
+	appendUnchecked(all, added)
+	return p.checkUnique(all)
+}
+
+func withAnnotations(r *resource.Resource, isStreamed bool, annotations map[string]string) (object.Object, error) {
+	r = r.DeepCopy()
+	for key, value := range annotations {
+		if err := r.PipeE(kyaml.SetAnnotation(key, value)); err != nil {
+			return object.Object{}, err
+		}
+	}
+	return encode(r, isStreamed)
+}
+
+// runProgram runs the plugin's tool on items, which are nil for a generator.
+func (p plugin) runProgram(items []object.Object) ([]*resource.Resource, error) {
+	call, err := p.findTool()
+	if err != nil {
+		return nil, err
+	}
+	isFunction := call.PluginConfig == nil
+	if isFunction {
+		call.Stdin, err = p.functionInput(items)
+	} else {
+		call.Stdin, err = object.YAML(items)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if call.Checkout, err = p.checkout(); err != nil {
+		return nil, err
+	}
+	call.Dir = p.dir
+	p.step.Volatile("it ran a program")
+	result, err := p.step.Host.RunProgram(p.ctx, call)
+	if err != nil {
+		return nil, err
+	}
+	returned, err := p.readOutput(fmt.Sprintf("tool %q", call.Tool), result, isFunction)
+	if err == nil && len(returned) == 0 && len(items) > 0 {
+		return nil, fault.New("tool %q gave back no objects", call.Tool).Hint("a transformer prints every object that is to stay")
+	}
+	p.noteSecrets(returned)
+	return returned, err
+}
+
+// functionInput gives a generator its own config as the one item, as kustomize does.
+func (p plugin) functionInput(items []object.Object) ([]byte, error) {
+	config, err := withAnnotations(p.config, false, map[string]string{konfig.IgnoredByKustomizeAnnotation: "true"})
+	if err != nil {
+		return nil, err
+	}
+	if items == nil {
+		items = []object.Object{config}
+	}
+	numbered := make([]object.Object, len(items))
+	for i, item := range items {
+		index, id := strconv.Itoa(i), strconv.Itoa(i+1)
+		if numbered[i], err = withAnnotations(&resource.Resource{RNode: *nodes.FromJSON(item.JSON())}, true, map[string]string{
+			kioutil.IndexAnnotation: index, kioutil.IdAnnotation: id,
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return krm.Input(numbered, config.JSON())
+}
+
+func (p plugin) readOutput(title string, result chain.ProgramResult, isFunction bool) ([]*resource.Resource, error) {
+	read, err := parseResources, result.Err(title)
+	if isFunction {
+		read = nodes.Documents
+		_, err = krm.Output(title, result, func(warning error) {
+			p.warnings = append(p.warnings, fault.All(p.blame(warning, "%s", p.field))...)
+		})
+	} else if len(p.streamed) > 0 {
+		read = nodes.Documents // which lets an object have no name
+	}
+	if err != nil {
+		return nil, err
+	}
+	// kustomize reads a program's YAML by other rules than Argo CD.
+	returned, err := read(text.Decode(result.Stdout))
+	if err != nil {
+		return nil, fault.Within(Reword(err), "the output of %s", title)
+	}
+	return returned, nil
+}
+
+// checkout returns the folder's files on disk, which the programs of one build share.
+func (f *folder) checkout() (dir string, err error) {
+	if dir = f.checkouts[f.files]; dir != "" {
+		return dir, nil
+	}
+	workingCopy := f.step.Files
+	defer func() { f.step.Files = workingCopy }()
+	f.step.Files = f.files
+	f.checkouts[f.files], err = f.step.Checkout()
+	return f.checkouts[f.files], err
+}

@@ -1,0 +1,68 @@
+package build
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"regexp"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/resource"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/chain/remote"
+	"argocd-chain/chain/workcopy"
+)
+
+// repository is a git repository at one ref.
+type repository struct{ url, ref string }
+
+// remoteBase is a folder of a repository.
+type remoteBase struct {
+	repository
+	dir string
+}
+
+func isWebURL(location string) bool {
+	u, err := url.Parse(location)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// parseRemoteBase asks kustomize what location means, since its forms are many.
+// Working out an origin is the one public use of its parser.
+func parseRemoteBase(location string) (remoteBase, bool) {
+	if !strings.ContainsAny(location, ":@") && !strings.HasPrefix(strings.ToLower(location), "github.com/") {
+		return remoteBase{}, false
+	}
+	origin := originOf(location)
+	return remoteBase{repository{origin.Repo, origin.Ref}, path.Clean(cmp.Or(origin.Path, "."))}, origin.Repo != ""
+}
+
+func originOf(location string) *resource.Origin { return new(resource.Origin).Append(location) }
+
+var gitMarker = regexp.MustCompile(`://[^?]*(//|\.git(/|\?|$)|/_git/)`)
+
+// looksLikeGit reports whether a web URL has one of the marks that end a repository's name.
+func looksLikeGit(location string) bool { return gitMarker.MatchString(location) }
+
+func (b *builder) fetch(r repository) (*workcopy.FS, error) {
+	if files := b.repositories[r]; files != nil {
+		return files, nil
+	}
+	if !isWebURL(r.url) {
+		return nil, fault.New("a remote base can only be fetched over HTTPS").
+			Hint("write its URL as https://host/org/repo//folder?ref=tag, or copy it into the repository")
+	}
+	files, err := remote.Git(b.ctx, b.step, r.url, r.ref)
+	if err != nil {
+		return nil, err
+	}
+	b.repositories[r] = workcopy.New(files)
+	return b.repositories[r], nil
+}
+
+// IsRemote reports whether kustomize takes location for a URL and not a path.
+func IsRemote(location string) bool {
+	_, isRepository := parseRemoteBase(location)
+	return isRepository || isWebURL(location)
+}
