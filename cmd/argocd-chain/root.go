@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"argocd-chain/chain/fault"
-	"argocd-chain/internal/terminal"
 	"argocd-chain/internal/policy"
+	"argocd-chain/internal/terminal"
 )
 
 func newRootCommand() *cobra.Command {
