@@ -35,6 +35,7 @@ func newRootCommand() *cobra.Command {
 		newServeCommand(),
 		newGenerateCommand(),
 		newParametersCommand(),
+		newProbeCommand(),
 		newVersionCommand(),
 	)
 	return root

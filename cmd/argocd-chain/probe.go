@@ -1,0 +1,54 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc/health/grpc_health_v1"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/internal/cmp"
+)
+
+func newProbeCommand() *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:   "probe",
+		Short: "Check that the plugin answers on its socket",
+		Long: `Check that the plugin answers on its socket, by gRPC's health service. This is the
+container's probe under Argo CD's stock server, which has no port to ask.`,
+		Example: "  argocd-chain probe",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			socket, err := cmp.SocketPath(cmp.SocketDir(), name)
+			if err != nil {
+				return err
+			}
+			if err := probe(cmd.Context(), socket); err != nil {
+				return fault.New("the plugin at %s is not serving: %v", socket, err).Hint("see the container's log")
+			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), "serving")
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&name, "name", cmp.DefaultName, "the plugin's `name`")
+	return cmd
+}
+
+func probe(ctx context.Context, socket string) error {
+	const mostReply, patience = 1 << 10, 30 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	conn, err := cmp.Dial(socket, mostReply)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	reply, err := grpc_health_v1.NewHealthClient(conn).Check(ctx, &grpc_health_v1.HealthCheckRequest{})
+	if err == nil && reply.GetStatus() != grpc_health_v1.HealthCheckResponse_SERVING {
+		return fmt.Errorf("its status is %s", reply.GetStatus())
+	}
+	return err
+}

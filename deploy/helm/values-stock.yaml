@@ -1,0 +1,45 @@
+# The same sidecar, run by Argo CD's own argocd-cmp-server. Give this file after values.yaml.
+configs:
+  params:
+    # The stock server has no queue, so only this keeps renders within the memory limit.
+    reposerver.parallelism.limit: 4
+
+repoServer:
+  # The stock server stays until it is killed, so a long period only slows each rollout.
+  terminationGracePeriodSeconds: 30
+  extraContainers:
+    - name: argocd-chain
+      image: "{{ .Values.chain.image }}"
+      command: [/var/run/argocd/argocd-cmp-server]
+      env:
+        - name: ARGOCD_CHAIN_POLICY
+          value: /etc/argocd-chain/policy.yaml
+        - name: ARGOCD_CHAIN_CACHE
+          value: /var/cache/argocd-chain
+      readinessProbe:
+        exec: {command: [argocd-chain, probe]}
+        periodSeconds: 5
+        timeoutSeconds: 5
+      livenessProbe:
+        exec: {command: [argocd-chain, probe]}
+        periodSeconds: 30
+        timeoutSeconds: 10
+      resources:
+        requests: {cpu: 250m, memory: 512Mi}
+        limits: {memory: 10Gi}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 999
+        runAsGroup: 999
+        readOnlyRootFilesystem: true
+        allowPrivilegeEscalation: false
+        capabilities: {drop: [ALL]}
+        seccompProfile: {type: RuntimeDefault}
+      volumeMounts:
+        - {name: var-files, mountPath: /var/run/argocd, readOnly: true}
+        - {name: plugins, mountPath: /home/argocd/cmp-server/plugins}
+        # Not the repo-server's tmp, which holds every repository's clone.
+        - {name: chain-tmp, mountPath: /tmp}
+        - {name: chain-cache, mountPath: /var/cache/argocd-chain}
+        # A folder and no subPath, or changes would not arrive.
+        - {name: chain-policy, mountPath: /etc/argocd-chain, readOnly: true}

@@ -1,0 +1,89 @@
+# Values for the argo-cd Helm chart that add the sidecar; see docs/install.md.
+# Helm replaces lists: if your own values set extraObjects, or repoServer's env,
+# extraContainers or volumes, put the entries of both files into one list.
+chain:
+  # Required: where you pushed the image.
+  image: ""
+  policy:
+    apiVersion: argocd-chain/v1
+    kind: Policy
+    defaults:
+      # Argo CD's own Helm is v3 up to release 3.4, and v4 from 3.5. Empty follows the chart's release.
+      helm: ""
+    limits:
+      # The container's memory limit must stay above concurrency * memory + cache,
+      # and the pod's grace period above the timeout.
+      timeout: 90s
+      concurrency: 4
+      memory: 2Gi
+      cache: 256Mi
+
+extraObjects:
+  - |
+    {{- $native := semverCompare "<3.5.0-0" .Chart.AppVersion | ternary "v3" "v4" }}
+    {{- $policy := merge (deepCopy .Values.chain.policy) (dict "defaults" (dict "helm" $native)) }}
+    {{- $_ := required "set chain.image to the argocd-chain image that you pushed" .Values.chain.image }}
+    apiVersion: v1
+    kind: ConfigMap
+    metadata:
+      name: argocd-chain-policy
+      namespace: {{ include "argo-cd.namespace" . }}
+      labels:
+        app.kubernetes.io/name: argocd-chain-policy
+        app.kubernetes.io/part-of: argocd
+    data:
+      policy.yaml: {{ toYaml $policy | quote }}
+
+configs:
+  params:
+    # The history is often most of what the repo-server would send for each render.
+    reposerver.plugin.tar.exclusions: .git
+
+repoServer:
+  terminationGracePeriodSeconds: 100
+  env:
+    # The default is 1 KiB a message.
+    - name: ARGOCD_CMP_CHUNK_SIZE
+      value: "1048576"
+  extraContainers:
+    - name: argocd-chain
+      image: "{{ .Values.chain.image }}"
+      args: [serve, "--metrics-address=:8085"]
+      env:
+        - name: ARGOCD_CHAIN_POLICY
+          value: /etc/argocd-chain/policy.yaml
+        - name: ARGOCD_CHAIN_CACHE
+          value: /var/cache/argocd-chain
+      ports:
+        - name: chain-metrics
+          containerPort: 8085
+      readinessProbe:
+        httpGet: {path: /readyz, port: chain-metrics}
+        periodSeconds: 5
+        timeoutSeconds: 5
+      livenessProbe:
+        httpGet: {path: /healthz, port: chain-metrics}
+        periodSeconds: 30
+        timeoutSeconds: 10
+      resources:
+        requests: {cpu: 250m, memory: 512Mi}
+        limits: {memory: 10Gi}
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 999
+        runAsGroup: 999
+        readOnlyRootFilesystem: true
+        allowPrivilegeEscalation: false
+        capabilities: {drop: [ALL]}
+        seccompProfile: {type: RuntimeDefault}
+      volumeMounts:
+        - {name: plugins, mountPath: /home/argocd/cmp-server/plugins}
+        # Not the repo-server's tmp, which holds every repository's clone.
+        - {name: chain-tmp, mountPath: /tmp}
+        - {name: chain-cache, mountPath: /var/cache/argocd-chain}
+        # A folder and no subPath, or changes would not arrive.
+        - {name: chain-policy, mountPath: /etc/argocd-chain, readOnly: true}
+  volumes:
+    - {name: chain-tmp, emptyDir: {}}
+    - {name: chain-cache, emptyDir: {}}
+    - {name: chain-policy, configMap: {name: argocd-chain-policy}}
