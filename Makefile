@@ -84,3 +84,12 @@ proto:
 	GOBIN=$(CONDA)/buf/bin go install google.golang.org/protobuf/cmd/protoc-gen-go
 	GOBIN=$(CONDA)/buf/bin go install google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
 	cd internal/cmp/pb && PATH="$(CONDA)/buf/bin:$$PATH" buf generate
+
+.PHONY: dist test-image
+# Release archives in dist/. VERSION, PLATFORMS ("linux/amd64 darwin/arm64") and GO_BUILD_FLAGS may be set.
+dist:
+	scripts/dist
+
+# Builds and runs the Dockerfile with no registry. Needs buildah with netavark, and root.
+test-image:
+	scripts/test-image
