@@ -90,6 +90,6 @@ proto:
 dist:
 	scripts/dist
 
-# Builds and runs the Dockerfile with no registry. Needs buildah with netavark, and root.
+# Builds and runs the Dockerfile with no registry. Needs root, runc, and buildah with netavark.
 test-image:
 	scripts/test-image

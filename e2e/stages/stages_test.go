@@ -64,12 +64,6 @@ func TestYttEqualsItsCLI(t *testing.T) {
 		"-f", "config", "-f", "shared/extra.star", "-f", "prod/app.yaml", "--data-values-file", "prod.yaml", "--data-values-file", "@cache:cache.yaml",
 		"-v", "name=shop", "--data-value-yaml", "limits.cpu=1.5", "--data-value-file", "host=config/files/a.conf",
 	}}.Run(t).Objects(t)
-	// The CLI leaves the List to Argo CD.
-	list, err := want[1].ToList()
-	if err != nil {
-		t.Fatal(err)
-	}
-	want[1] = &list.Items[0]
 	harness.Equal(t, want, harness.Run(t, dir, "render").Objects(t))
 }
 
