@@ -26,6 +26,7 @@ func newRootCommand() *cobra.Command {
 		return fault.From(err).Hint("see %q", cmd.CommandPath()+" --help")
 	})
 	root.AddCommand(
+		newDoctorCommand(),
 		newRenderCommand(),
 		newExplainCommand(),
 		newDiffCommand(),

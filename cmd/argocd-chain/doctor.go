@@ -1,0 +1,49 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"argocd-chain/internal/cmp"
+	"argocd-chain/internal/doctor"
+	"argocd-chain/internal/sandbox"
+	"argocd-chain/plugins"
+)
+
+func newDoctorCommand() *cobra.Command {
+	sidecar := doctor.Sidecar{Kinds: plugins.All(), MemoryFile: "/sys/fs/cgroup/memory.max"}
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the policy, its programs and files, the sockets and the sandbox",
+		Long: `Check the policy, its programs, credentials and keys, the socket folder, the sibling
+plugins and the kernel's sandbox, and say how to mend each problem.
+
+Run it inside the sidecar. It runs none of the policy's programs, contacts no remote,
+and exits 1 if a check fails.`,
+		Example: `  argocd-chain doctor --policy policy.yaml
+  kubectl -n argocd exec deploy/argocd-repo-server -c chain -- argocd-chain doctor`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			self, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			sidecar.SocketDir, sidecar.Kernel, sidecar.Trial = cmp.SocketDir(), sandbox.Probe(), []string{self, "--version"}
+			for _, finding := range doctor.Examine(cmd.Context(), sidecar) {
+				fmt.Fprintf(cmd.OutOrStdout(), "%-4s  %s: %s\n", finding.Level, finding.Subject, finding.Text)
+				if finding.Hint != "" {
+					fmt.Fprintf(cmd.OutOrStdout(), "      hint: %s\n", finding.Hint)
+				}
+				if finding.Level == doctor.Failure {
+					err = &exitError{code: 1}
+				}
+			}
+			return err
+		},
+	}
+	addPolicyFlag(cmd, &sidecar.PolicyPath)
+	cmd.Flags().StringVar(&sidecar.Name, "name", cmp.DefaultName, "the `name` that the sidecar serves under")
+	return cmd
+}
