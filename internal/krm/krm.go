@@ -47,24 +47,21 @@ func Output(title string, result chain.ProgramResult, warn func(error)) ([]objec
 	if err := check(title, result, list, warn); err != nil {
 		return nil, err
 	}
-	printed, err := object.Parse(result.Stdout)
-	if list.Exists() && !list.Get("items").Exists() {
-		return nil, fault.New("%s printed a %s with no items", title, listKind).Hint("a function gives back every object that is to stay")
+	if list.Exists() && !list.Get("items").IsArray() {
+		return nil, fault.New("%s printed a %s with no list of items", title, listKind).Hint("a function gives back every object that is to stay")
 	}
+	items, err := object.Parse(result.Stdout)
 	if err != nil {
 		return nil, fault.Within(err, "the output of %s", title)
 	}
 	if !list.Exists() {
-		return nil, fault.New("%s printed no %s", title, listKind).Hint("a program that prints plain objects has the protocol render or filter")
+		return nil, fault.New("%s printed something other than one %s", title, listKind).
+			Hint("a program that prints plain objects has the protocol render or filter")
 	}
-	items, err := object.Parse([]byte(`{"kind":"List","items":` + list.Get("items").Raw + `}`))
-	if err != nil || len(items) != len(printed) {
-		return nil, fault.New("%s printed something other than one %s of objects", title, listKind)
-	}
-	return printed, nil
+	return items, nil
 }
 
-// readList returns the first document if it is a ResourceList.
+// readList returns the output if it is one ResourceList.
 func readList(stdout []byte) gjson.Result {
 	data, err := object.ValueToJSON(stdout)
 	if list := gjson.ParseBytes(data); err == nil && list.Get("kind").Str == listKind {

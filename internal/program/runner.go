@@ -125,6 +125,10 @@ func (r Runner) explain(err error, e entry, kernel sandbox.Kernel) error {
 	case errors.Is(err, sandbox.ErrNoSandbox):
 		return fault.New("%s is refused: %v (%s)", e.title, err, kernel).
 			Hint("use nodes with Landlock (Linux 5.13 or later), or have the operator set unsandboxed on a catalog tool or version that is trusted")
+	case errors.Is(err, syscall.ENOENT), errors.Is(err, syscall.ENOEXEC):
+		return fault.New("%s: %v", e.title, err).Hint("a binary must be built for this system, and be static unless the image has its C library")
+	case errors.Is(err, syscall.EACCES):
+		return fault.New("%s: %v", e.title, err).Hint("an interpreter outside the system's folders must be listed under read in the policy, and no program may lie on a noexec volume")
 	}
 	return fault.New("%s: %v", e.title, err)
 }

@@ -38,8 +38,10 @@ type order struct {
 // report is sent when the program has started or cannot, when it has ended or
 // passed a limit, and when all its processes are gone.
 type report struct {
-	PID      int
-	Failure  string
+	PID     int
+	Failure string
+	// Errno is set where the kernel refused to run the program itself.
+	Errno    syscall.Errno
 	Status   syscall.WaitStatus
 	Exceeded Limit
 	Swept    bool
@@ -74,7 +76,8 @@ func Launch() int {
 	// A report that cannot be sent has no reader, and then stop is on its way.
 	pid, err := startProgram(o)
 	if err != nil {
-		_ = reports.Encode(report{Failure: err.Error()})
+		errno, _ := errors.AsType[execError](err)
+		_ = reports.Encode(report{Failure: err.Error(), Errno: syscall.Errno(errno)})
 		return 0
 	}
 	_ = reports.Encode(report{PID: pid})
@@ -129,5 +132,13 @@ func sweep(program int, allGone <-chan struct{}) {
 }
 
 func (o order) forkExec(attributes *syscall.SysProcAttr) (int, error) {
-	return syscall.ForkExec(o.Argv[0], o.Argv, &syscall.ProcAttr{Dir: o.Dir, Env: o.Env, Files: []uintptr{0, 1, 2}, Sys: attributes})
+	pid, err := syscall.ForkExec(o.Argv[0], o.Argv, &syscall.ProcAttr{Dir: o.Dir, Env: o.Env, Files: []uintptr{0, 1, 2}, Sys: attributes})
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return 0, execError(errno)
+	}
+	return pid, err
 }
+
+type execError syscall.Errno
+
+func (e execError) Error() string { return syscall.Errno(e).Error() }

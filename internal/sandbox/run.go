@@ -184,8 +184,10 @@ func (l *launcher) follow(o order) (syscall.WaitStatus, error) {
 		return 0, lost
 	}
 	started, ok := l.next()
-	if started.Failure != "" {
-		return 0, fmt.Errorf("it could not be started: %s", started.Failure)
+	if started.Errno != 0 {
+		return 0, fmt.Errorf("it could not be started: %w", started.Errno)
+	} else if started.Failure != "" {
+		return 0, fmt.Errorf("its sandbox could not be set up: %s", started.Failure)
 	} else if !ok {
 		return 0, lost
 	}

@@ -4,7 +4,10 @@ package exec
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"strings"
 
 	"argocd-chain/chain"
 	"argocd-chain/chain/config"
@@ -123,7 +126,7 @@ func prepareCommand(step *chain.Step, written string) (string, error) {
 	data, err := step.Files.ReadFile(name)
 	if err != nil {
 		e := step.Unreadable("command", written, err)
-		if e.Remedy == "" {
+		if errors.Is(err, fs.ErrNotExist) && !strings.HasPrefix(e.Remedy, "did you mean") {
 			e = e.Hint("command is the path of one file in the repository; arguments go in args, and the sidecar's programs are tools")
 		}
 		return "", e

@@ -83,6 +83,9 @@ func (p program) runForObjects(ctx context.Context, stdin []byte) ([]object.Obje
 		return nil, err
 	}
 	objects, err := object.Parse(output)
+	if err == nil {
+		err = findChatter(output, objects, p.step.Stream)
+	}
 	if err != nil {
 		return nil, fault.From(fault.Within(err, "the output of %s", p.title)).Hint("stdout is for objects only; messages go to stderr")
 	}
