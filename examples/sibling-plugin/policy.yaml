@@ -1,0 +1,4 @@
+apiVersion: argocd-chain/v1
+kind: Policy
+plugins:
+  - name: fill-in
