@@ -37,7 +37,9 @@ type upload struct {
 	ctx      context.Context
 	stream   grpc.ServerStream
 	patience time.Duration
-	metadata *pb.ManifestRequestMetadata
+	// size and checksum are as announced.
+	size     int64
+	checksum string
 
 	batches chan *batch
 	ending  error // why batches was closed
@@ -52,15 +54,17 @@ func (u *upload) open() (Request, error) {
 		u.err = broken(err)
 		return Request{}, u.err
 	}
-	if u.metadata = first.GetMetadata(); u.metadata == nil {
+	metadata := first.GetMetadata()
+	if metadata == nil {
 		return Request{}, fault.New("the stream does not begin with metadata")
 	}
-	request := Request{Dir: path.Clean(u.metadata.GetAppRelPath()), Env: chain.Env{}, Checksum: u.metadata.GetChecksum(), Archive: u}
+	u.size, u.checksum = metadata.GetSize(), metadata.GetChecksum()
+	request := Request{Dir: path.Clean(metadata.GetAppRelPath()), Env: chain.Env{}, Checksum: u.checksum, Archive: u}
 	if !fs.ValidPath(request.Dir) {
 		return Request{}, fault.New("the Application's path %.200q is outside the repository", request.Dir)
 	}
 	size := 0
-	for _, entry := range u.metadata.GetEnv() {
+	for _, entry := range metadata.GetEnv() {
 		if IsRequestVariable(entry.GetName()) {
 			request.Env[entry.GetName()] = entry.GetValue()
 			size += len(entry.GetName()) + len(entry.GetValue())
@@ -150,9 +154,9 @@ func (u *upload) receive() error {
 			continue
 		case !errors.Is(err, io.EOF):
 			return broken(err)
-		case size != u.metadata.GetSize():
-			return fault.New("the repository's archive has %d bytes, but %d were announced", size, u.metadata.GetSize())
-		case hex.EncodeToString(hash.Sum(nil)) != u.metadata.GetChecksum():
+		case size != u.size:
+			return fault.New("the repository's archive has %d bytes, but %d were announced", size, u.size)
+		case hex.EncodeToString(hash.Sum(nil)) != u.checksum:
 			return fault.New("the repository's archive does not match its checksum")
 		}
 		return io.EOF

@@ -3,8 +3,6 @@ package supervisor
 import (
 	"context"
 	"errors"
-	"path"
-	"strings"
 
 	"argocd-chain/chain"
 	"argocd-chain/chain/fault"
@@ -64,19 +62,4 @@ func folder(root string) (source, error) {
 		return source{}, fault.New("cannot open the repository %q: %v", root, errors.Unwrap(err))
 	}
 	return source{root: real}, nil
-}
-
-// newSentTask puts what was sent back in its place. With manifest-generate-paths,
-// Argo CD sends a folder below the root, and request.Dir is then only the end of
-// the Application's path.
-func (s *Supervisor) newSentTask(request chain.Request) *task {
-	t := s.newTask(request)
-	if request.Env[envCallers] != "" {
-		return t // a sibling sends its whole working copy, and any folder in it
-	}
-	whole := path.Clean("/" + request.Env[chain.EnvSourcePath])
-	if above, ok := strings.CutSuffix(whole, strings.TrimSuffix(path.Clean("/"+request.Dir), "/")); ok && len(above) > 1 {
-		t.mount, t.request.Dir = above[1:], whole[1:]
-	}
-	return t
 }

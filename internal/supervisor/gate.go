@@ -3,14 +3,11 @@ package supervisor
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
 	"sync"
 )
 
 var errQueueFull = errors.New("the queue is full")
-
-const unlimited = math.MaxInt
 
 // capacity is the size of a gate.
 type capacity struct {

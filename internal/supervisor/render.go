@@ -29,6 +29,8 @@ type task struct {
 	waited time.Duration
 	// fetched says that the result rests on a remote source.
 	fetched atomic.Bool
+	// handedOver says that a program or a sibling was called.
+	handedOver atomic.Bool
 }
 
 // source is a task's files: a folder or an unpacked archive.
@@ -93,9 +95,13 @@ func (t *task) render(ctx context.Context, files source) (worker.Result, error) 
 	request := t.request
 	request.After = nil
 	result, err := t.run(ctx, t.rules.For(t.tenant), worker.Job{Request: request, Mount: t.mount}, files)
-	// Until comes only from an author's command line, and asks for a part of the work.
-	if err != nil || afterStages == nil || request.Until != "" {
+	if err = t.checkReach(result.Outcome.Reads, err); err != nil {
+		result.Objects = nil
 		return result, err
+	}
+	// Until comes only from an author's command line, and asks for a part of the work.
+	if afterStages == nil || request.Until != "" {
+		return result, nil
 	}
 
 	after, err := t.run(ctx, t.rules.ForAfter(t.tenant), worker.Job{
@@ -169,7 +175,7 @@ func (t *task) recordStages(stages []chain.StageReport, after bool) {
 	for _, stage := range stages {
 		if !stage.Skipped {
 			t.metrics.stageSeconds.WithLabelValues(stage.Kind).Observe(stage.Duration.Seconds())
-			t.log.Info("stage", "stage", stage.Kind, "number", stage.Number, "name", stage.Name, "after", after, "duration", stage.Duration.Seconds())
+			t.log.Info("stage", "stage", stage.Kind, "number", stage.Number, "name", shorten(stage.Name, 100), "after", after, "duration", stage.Duration.Seconds())
 		}
 	}
 }

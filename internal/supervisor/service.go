@@ -79,7 +79,7 @@ func (s *Supervisor) serve(ctx context.Context, call string, request cmp.Request
 			result = "cancelled"
 		}
 		firstLine, _, _ := strings.Cut(err.Error(), "\n")
-		attributes = append(attributes, "error", firstLine[:min(len(firstLine), 1000)])
+		attributes = append(attributes, "error", shorten(firstLine, 1000))
 	}
 	t.log.Log(ctx, level, "request", append(attributes, "result", result)...)
 	s.metrics.requests.WithLabelValues(call, result).Inc()
@@ -87,6 +87,9 @@ func (s *Supervisor) serve(ctx context.Context, call string, request cmp.Request
 	s.metrics.queueSeconds.Observe(t.waited.Seconds())
 	return err
 }
+
+// shorten bounds a tenant's text for the log.
+func shorten(text string, most int) string { return text[:min(len(text), most)] }
 
 // receive reads the request's archive to its end, and unpacks it unless the tenant has just sent the same.
 func (t *task) receive(request cmp.Request) (*archive, error) {

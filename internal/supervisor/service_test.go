@@ -105,7 +105,7 @@ func TestAPartOfARepositoryKeepsItsPlace(t *testing.T) {
 	b := start(t, "")
 	for _, dir := range []string{"web", "."} {
 		request := requestFor(t, files{
-			filepath.Join(dir, "chain.yaml"): chainOf("manifests: {files: [/teams/**/a.yaml]}"),
+			filepath.Join(dir, "chain.yaml"): chainOf("manifests: {files: [/teams/shop/web/**/a.yaml]}"),
 			filepath.Join(dir, "a.yaml"):     configMap("a", "here"),
 		}, chain.Env{chain.EnvSourcePath: "./teams/shop/web/"})
 		request.Dir = dir
@@ -116,6 +116,14 @@ func TestAPartOfARepositoryKeepsItsPlace(t *testing.T) {
 	// The sent root's a.yaml is not the repository's.
 	_ = b.fails(files{"chain.yaml": chainOf("manifests: {files: [/a.yaml]}"), "a.yaml": configMap("a", "")},
 		`"/a.yaml" does not exist`, chain.Env{chain.EnvSourcePath: "teams/web"})
+}
+
+func TestAChainThatLooksBeyondThePartThatWasSentFails(t *testing.T) {
+	b := start(t, "")
+	for pattern, place := range map[string]string{"../*/a.yaml": "/teams", "/**/a.yaml": "/", "../web2/a.yaml": "/teams/web2"} {
+		_ = b.fails(files{"chain.yaml": chainOf("manifests: {files: ['" + pattern + "']}"), "a.yaml": configMap("a", "")},
+			`the chain looks at "`+place+`", but Argo CD sent only "/teams/web"`, chain.Env{chain.EnvSourcePath: "teams/web"})
+	}
 }
 
 func TestMatchAndAnnounce(t *testing.T) {

@@ -6,6 +6,7 @@ package supervisor
 import (
 	"cmp"
 	"log/slog"
+	"math"
 	"os"
 	"sync/atomic"
 
@@ -96,11 +97,13 @@ func (s *Supervisor) SetPolicy(p *policy.Policy) {
 	// One project's endless templates must leave a worker for the others. With
 	// fewer than three that would cost too much, and a local run has no others.
 	workers := p.Limits.Concurrency
-	share := workers
-	if workers > 2 && !s.options.Local {
-		share--
+	turns := capacity{slots: workers, share: workers, queue: p.Limits.Queue}
+	if s.options.Local {
+		turns.queue = math.MaxInt
+	} else if workers > 2 {
+		turns.share--
 	}
-	s.rendering.resize(capacity{slots: workers, share: share, queue: unlimited})
+	s.rendering.resize(turns)
 	s.admission.resize(capacity{slots: 4 * workers, share: workers + 1, queue: p.Limits.Queue})
 	s.workers.reset(2 * workers)
 	s.results.reset(int64(p.Limits.Cache))
