@@ -93,3 +93,7 @@ dist:
 # Builds and runs the Dockerfile with no registry. Needs root, runc, and buildah with netavark.
 test-image:
 	scripts/test-image
+
+.PHONY: soak
+soak:
+	go test -count=1 -timeout=60m -v -run=TestSoak ./internal/sidecar -args -soak=10000
