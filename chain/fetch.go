@@ -48,7 +48,7 @@ type FetchCall struct {
 	// Pinned says that the caller looks for something that should never change,
 	// so that an old copy will do while the source is down.
 	Pinned bool
-	// Refresh says that no copy will do.
+	// Refresh says that the source must be asked, however recent the copy.
 	Refresh bool
 }
 

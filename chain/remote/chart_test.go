@@ -106,7 +106,7 @@ func TestDigestsPin(t *testing.T) {
 }
 
 func TestBadReferencesNameTheRemedy(t *testing.T) {
-	site := pages{"/v2/charts/image/manifests/1.0.0": "{}", "/page/index.yaml": "password: hunter2"}.publish("1.0.0", "1.1.0")
+	site := pages{"/v2/charts/image/manifests/1.0.0": "{}", "/page/index.yaml": "{apiVersion: v1, entries: hunter2}"}.publish("1.0.0", "1.1.0")
 	h := site.host(t)
 	repository, registry := h.repositories()[0], h.repositories()[1]
 	for ref, want := range map[ChartRef]string{

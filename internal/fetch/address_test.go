@@ -122,10 +122,10 @@ func TestRedirectsObeyTheRules(t *testing.T) {
 
 func TestAListClosesEverythingElse(t *testing.T) {
 	other := newSite(t, says("other"))
-	s := newSite(t, says("urls:\n- "+other.URL+"/web-1.0.0.tgz\n"))
+	s := newSite(t, says(listing+"urls:\n- "+other.URL+"/web-1.0.0.tgz\n"))
 	c := newClient(t, s.remote("/charts/"))
 	c.wantError(file(s.URL+"/other/x"), "do not list")
-	c.as("blog").want(file(s.URL+"/charts/x"), "urls:\n- "+other.URL+"/web-1.0.0.tgz\n")
+	c.as("blog").want(file(s.URL+"/charts/x"), listing+"urls:\n- "+other.URL+"/web-1.0.0.tgz\n")
 
 	call := chain.FetchCall{Kind: chain.FetchArchive, Repository: s.URL + "/charts", URL: other.URL + "/web-1.0.0.tgz"}
 	c.wantError(call, "private or loopback") // the index names it, so it is tried as a public URL

@@ -17,6 +17,8 @@ import (
 	"argocd-chain/internal/policy"
 )
 
+const listing = "apiVersion: v1\n"
+
 var chart = gzipped("a chart")
 
 func TestAHitNeedsTheRightToDownload(t *testing.T) {
@@ -39,31 +41,31 @@ func TestAHitNeedsTheRightToDownload(t *testing.T) {
 }
 
 func TestARedirectCarriesNothingIntoAnotherProjectsCache(t *testing.T) {
-	private := newSite(t, needsPassword("pw", says("private index")))
+	private := newSite(t, needsPassword("pw", says(listing+"# private")))
 	open := newSite(t, redirects(private.URL))
 	shop := withPassword(t, private.remote(""), "pw")
 	shop.Projects = []string{"shop"}
 	c := newClient(t, open.remote(""), shop)
-	c.want(index(open.URL), "private index")
+	c.want(index(open.URL), listing+"# private")
 	c.as("blog").wantError(index(open.URL), "private or loopback")
 }
 
 func TestAnExcerptIsItsTenantsAlone(t *testing.T) {
-	s := newSite(t, says("whole index"))
+	s := newSite(t, says(listing+"# whole"))
 	c := newClient(t, s.remote(""))
 	call := index(s.URL)
 	call.Chart = "web"
-	whole := c.want(call, "whole index")
+	whole := c.want(call, listing+"# whole")
 	c.want(chain.FetchCall{Kind: chain.KeepExcerpt, URL: s.URL, Chart: "web", Digest: whole.Digest, Body: []byte("excerpt")}, "")
 	if !c.want(call, "excerpt").Excerpt {
 		t.Error("the excerpt is not marked")
 	}
-	c.as("blog").want(call, "whole index")
+	c.as("blog").want(call, listing+"# whole")
 
-	s.serve(says("next index"))
+	s.serve(says(listing + "# next"))
 	c.wait(time.Hour)
-	c.want(call, "next index")
-	c.want(call, "next index")
+	c.want(call, listing+"# next")
+	c.want(call, listing+"# next")
 }
 
 func TestOnlyPinnedCopiesOutliveAnOutage(t *testing.T) {
@@ -71,26 +73,27 @@ func TestOnlyPinnedCopiesOutliveAnOutage(t *testing.T) {
 		"refused":     func(s *site) { s.Close() },
 		"unavailable": func(s *site) { s.serve(fails(http.StatusServiceUnavailable)) },
 		"throttled":   func(s *site) { s.serve(fails(http.StatusTooManyRequests)) },
+		"garbage":     func(s *site) { s.serve(says("upstream error")) },
 		"maintenance": func(s *site) { s.serve(says("<!DOCTYPE html><p>Back soon")) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t, says("index"))
+			s := newSite(t, says(listing))
 			c := newClient(t, s.remote(""))
-			c.want(index(s.URL), "index")
+			c.want(index(s.URL), listing)
 			outage(s)
 			c = c.restarted()
-			c.want(pinned(index(s.URL)), "index")
+			c.want(pinned(index(s.URL)), listing)
 			c.wantError(index(s.URL), "cannot fetch "+s.URL)
 			c.wait(time.Hour)
-			c.want(pinned(index(s.URL)), "index")
+			c.want(pinned(index(s.URL)), listing)
 		})
 	}
 }
 
 func TestARefusalIsNoOutage(t *testing.T) {
-	s := newSite(t, says("index"))
+	s := newSite(t, says(listing))
 	c := newClient(t, s.remote(""))
-	c.want(pinned(index(s.URL)), "index")
+	c.want(pinned(index(s.URL)), listing)
 	c.wait(time.Hour)
 	s.serve(fails(http.StatusForbidden))
 	c.wantError(pinned(index(s.URL)), "403")
@@ -103,21 +106,31 @@ func TestARefusalIsNoOutage(t *testing.T) {
 func TestAnIndexIsReusedAndThenRevalidated(t *testing.T) {
 	s := newSite(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("ETag", `"1"`)
-		http.ServeContent(w, r, "", time.Time{}, strings.NewReader("index"))
+		http.ServeContent(w, r, "", time.Time{}, strings.NewReader(listing))
 	})
 	c := newClient(t, s.remote(""))
 	now := time.Now()
 	c.now = func() time.Time { return now }
-	c.want(index(s.URL), "index")
-	c.want(index(s.URL), "index")
+	c.want(index(s.URL), listing)
+	c.want(index(s.URL), listing)
 	s.wantHits(t, 1)
 	now = now.Add(freshFor)
-	c.want(pinned(index(s.URL)), "index")
+	c.want(pinned(index(s.URL)), listing)
 	s.wantHits(t, 1)
-	if !c.want(index(s.URL), "index").Cached {
+	if !c.want(index(s.URL), listing).Cached {
 		t.Error("an unchanged index was sent again")
 	}
 	s.wantHits(t, 2)
+
+	refresh := index(s.URL)
+	refresh.Refresh = true
+	if !c.want(refresh, listing).Cached {
+		t.Error("a refresh has an unchanged index sent again")
+	}
+	s.wantHits(t, 3)
+
+	overwrite(t, filepath.Join(c.store.dir, blobFile(digestOf([]byte(listing)))), "damaged")
+	c.want(refresh, listing)
 }
 
 func TestNothingPoisonsTheCache(t *testing.T) {
@@ -161,8 +174,8 @@ func TestDamagedCacheFilesCostOnlyADownload(t *testing.T) {
 }
 
 func TestTheCacheIsBounded(t *testing.T) {
-	s := &store{dir: t.TempDir(), size: 20 * blockSize}
-	body := func(i int) []byte { return fmt.Appendf(make([]byte, 2*blockSize), "%d", i) }
+	s := &store{dir: t.TempDir(), size: 20 * leastSize}
+	body := func(i int) []byte { return fmt.Appendf(make([]byte, 2*leastSize), "%d", i) }
 	age := func() {
 		entries, _ := os.ReadDir(s.dir)
 		for _, e := range entries {

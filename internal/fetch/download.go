@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"argocd-chain/chain"
-	"argocd-chain/chain/fault"
 )
 
 const maxAttempts = 3
@@ -87,7 +86,7 @@ func (f *Fetcher) getWeb(ctx context.Context, j *job, held record) (download, er
 	if final := response.Request.URL; j.Kind == chain.FetchGitRefs && final.String() != request.URL.String() {
 		d.Moved = strings.TrimSuffix(chain.DisplayURL(final.String()), "/info/refs")
 	}
-	d.body, err = j.read(response.Body, response.ContentLength)
+	d.body, err = f.read(ctx, j, response.Body, response.ContentLength)
 	return d, err
 }
 
@@ -122,21 +121,4 @@ func below(folder *url.URL, name string) *url.URL {
 	u := *folder
 	u.Path = cmp.Or(u.Path, "/")
 	return u.JoinPath(name)
-}
-
-// read takes a body within the job's limit; size is the one announced, or negative.
-func (j *job) read(r io.Reader, size int64) ([]byte, error) {
-	if size > j.limit {
-		return nil, j.tooLarge()
-	}
-	body, err := io.ReadAll(io.LimitReader(r, j.limit+1))
-	if int64(len(body)) > j.limit {
-		return nil, j.tooLarge()
-	}
-	return body, err
-}
-
-func (j *job) tooLarge() error {
-	return fault.New("the %s at %s is larger than the limit of %d MiB", j.Kind, chain.DisplayURL(j.URL), j.limit/mebibyte).
-		Hint("vendor what you need of it into the repository")
 }

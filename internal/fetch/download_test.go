@@ -70,7 +70,7 @@ func TestSizesAreLimited(t *testing.T) {
 	c := newClient(t, s.remote(""))
 	c.wantError(file(s.URL), "limit of 16 MiB")
 	s.serve(func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Content-Length", "99999999999") })
-	c.wantError(index(s.URL), "limit of 128 MiB")
+	c.wantError(index(s.URL), "limit of 64 MiB")
 
 	bomb := strings.Repeat(gzipped(string(make([]byte, mebibyte))), 33)
 	s.serve(func(w http.ResponseWriter, r *http.Request) {
@@ -86,4 +86,18 @@ func TestAnArchiveLabelledAsEncodedStaysAnArchive(t *testing.T) {
 		says(chart)(w, r)
 	})
 	newClient(t, s.remote("")).want(archive(s.URL, "web.tgz", chart), chart)
+}
+
+func TestLargeDownloadsOfOneProjectTakeTurns(t *testing.T) {
+	large := strings.Repeat("x", largeBody+1)
+	s := newSite(t, says(large))
+	c := newClient(t, s.remote(""))
+	turn := c.turns.of("shop")
+	turn <- struct{}{}
+	c.as("blog").want(file(s.URL), large)
+	c.timeout = time.Second
+	c.wantError(file(s.URL), "more than 1s")
+	<-turn
+	c.timeout = time.Minute
+	c.want(file(s.URL), large)
 }

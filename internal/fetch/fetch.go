@@ -42,6 +42,7 @@ type Fetcher struct {
 	pools   pools
 	tokens  tokens
 	asked   askedLog
+	turns   turns
 
 	proxy  func(*url.URL) (*url.URL, error)
 	lookup func(ctx context.Context, network, host string) ([]netip.Addr, error)
@@ -91,9 +92,9 @@ func (f *Fetcher) Fetch(ctx context.Context, view policy.View, call chain.FetchC
 	}
 
 	found, err := f.obtain(ctx, job)
-	if err == nil && call.Kind == chain.FetchIndex && found.cached && !call.Refresh {
+	if err == nil && call.Kind == chain.FetchIndex {
 		if excerpt, ok := f.store.load(access.excerptName(call, found.Digest)); ok {
-			return chain.FetchResult{Body: excerpt, Digest: found.Digest, Cached: true, Excerpt: true}, nil
+			return chain.FetchResult{Body: excerpt, Digest: found.Digest, Cached: found.cached, Excerpt: true}, nil
 		}
 	}
 	if err == nil {

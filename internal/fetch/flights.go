@@ -44,7 +44,7 @@ func (g *flights) join(key string, run func(context.Context) (download, error)) 
 		g.active[key] = f
 		go func() {
 			defer close(f.done)
-			f.result, f.err = run(ctx)
+			f.result, f.err = survive(ctx, run)
 			g.mu.Lock()
 			defer g.mu.Unlock()
 			g.remove(key, f)
@@ -67,4 +67,14 @@ func (g *flights) remove(key string, f *flight) {
 	if g.active[key] == f {
 		delete(g.active, key)
 	}
+}
+
+// survive keeps a library's panic at a server's answer from ending the sidecar.
+func survive(ctx context.Context, run func(context.Context) (download, error)) (d download, err error) {
+	defer func() {
+		if recover() != nil {
+			err = &outage{what: "its answer could not be read", lasting: true}
+		}
+	}()
+	return run(ctx)
 }

@@ -39,12 +39,12 @@ var (
 	kinds = map[chain.FetchKind]traits{
 		chain.FetchFile:     {schemes: web, limit: 16 * mebibyte},
 		chain.FetchBase:     {schemes: web, limit: 32 * mebibyte, listedOnly: true},
-		chain.FetchIndex:    {schemes: web, limit: 128 * mebibyte, keeping: keptAWhile},
+		chain.FetchIndex:    {schemes: web, limit: 64 * mebibyte, keeping: keptAWhile},
 		chain.KeepExcerpt:   {schemes: web},
-		chain.FetchArchive:  {schemes: web, limit: 64 * mebibyte, keeping: keptAWhile},
+		chain.FetchArchive:  {schemes: web, limit: 32 * mebibyte, keeping: keptAWhile},
 		chain.FetchTags:     {schemes: oci, limit: 4 * mebibyte, keeping: keptAWhile},
 		chain.FetchManifest: {schemes: oci, limit: 4 * mebibyte, keeping: keptAWhile},
-		chain.FetchBlob:     {schemes: oci, limit: 64 * mebibyte, keeping: keptAWhile},
+		chain.FetchBlob:     {schemes: oci, limit: 32 * mebibyte, keeping: keptAWhile},
 		chain.FetchGitRefs:  {schemes: web, limit: 32 * mebibyte, keeping: keptAWhile, listedOnly: true},
 		chain.FetchGitPack:  {schemes: web, limit: 128 * mebibyte, keeping: keptForGood, listedOnly: true},
 	}
@@ -64,6 +64,8 @@ type job struct {
 	source *source
 	// index, when set, must name target, which only that makes allowed.
 	index *job
+	// copyLost says that the cache has a record of the download, but not its bytes.
+	copyLost bool
 }
 
 func (f *Fetcher) plan(a *access, call chain.FetchCall) (*job, error) {
@@ -142,6 +144,8 @@ func (j *job) vet(d download) error {
 		return &outage{what: "what it sent is no chart archive", lasting: true}
 	case j.keeping != notKept && strings.HasPrefix(looksLike, "text/html"):
 		return &outage{what: "it sent a web page, as for a login or for maintenance", lasting: true}
+	case j.Kind == chain.FetchIndex && !bytes.Contains(d.body, []byte("apiVersion")):
+		return &outage{what: "what it sent is not a Helm repository's index", lasting: true}
 	case j.keeping != notKept && j.Kind != chain.FetchTags && len(d.body) == 0:
 		return &outage{what: "it sent nothing", lasting: true}
 	}

@@ -57,7 +57,7 @@ func (f *Fetcher) getOCI(ctx context.Context, j *job, held record) (download, er
 		return download{}, err
 	}
 	defer content.Close()
-	body, err := j.read(content, described.Size)
+	body, err := f.read(ctx, j, content, described.Size)
 	if err == nil && isDigest(described.Digest.String()) && described.Digest.String() != digestOf(body) {
 		err = j.mismatch(described.Digest.String())
 	}
@@ -148,16 +148,19 @@ func sameEndpoint(address string, u *url.URL) bool {
 type tokens struct {
 	mu     sync.Mutex
 	caches map[string]auth.Cache
+	uses   int
 }
 
 func (t *tokens) of(key string) auth.Cache {
-	const most = 1024
+	// Uses are counted and not keys, as a registry can add a token under one key each time.
+	const mostUses = 256
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.uses%mostUses == 0 {
+		t.caches = map[string]auth.Cache{}
+	}
+	t.uses++
 	if t.caches[key] == nil {
-		if t.caches == nil || len(t.caches) >= most {
-			t.caches = map[string]auth.Cache{}
-		}
 		t.caches[key] = auth.NewCache()
 	}
 	return t.caches[key]

@@ -3,7 +3,7 @@ package fetch
 import (
 	"context"
 	"errors"
-	"strconv"
+	"fmt"
 	"sync"
 	"time"
 )
@@ -27,19 +27,19 @@ type download struct {
 // obtain answers a job from the cache where that is right, and else from its source.
 func (f *Fetcher) obtain(ctx context.Context, j *job) (download, error) {
 	name := j.name()
-	held, isHeld := f.store.record(name)
-	isHeld = isHeld && j.keeping != notKept
+	var held record
+	var isHeld bool
+	if j.keeping != notKept && !j.copyLost {
+		held, isHeld = f.store.record(name)
+	}
 	if isHeld && !j.Refresh && (j.keeping == keptForGood || f.asked.isFresh(name, j.Pinned, f.now())) {
 		return download{record: held, cached: true}, nil
 	}
-	if j.Refresh {
-		held, isHeld = record{}, false
-	}
-	canFallBack := isHeld && j.Pinned
+	canFallBack := isHeld && j.Pinned && !j.Refresh
 	began := f.now()
 
-	return f.flights.do(ctx, name+held.Digest+strconv.FormatBool(canFallBack), func(ctx context.Context) (download, error) {
-		if j.keeping != notKept && !j.Refresh && !isHeld {
+	return f.flights.do(ctx, fmt.Sprint(name, held.Digest, canFallBack, j.copyLost), func(ctx context.Context) (download, error) {
+		if j.keeping != notKept && !j.Refresh && !j.copyLost && !isHeld {
 			// Another flight may have landed since the look above.
 			if landed, ok := f.store.record(name); ok {
 				return download{record: landed, cached: true}, nil
@@ -79,7 +79,7 @@ func (f *Fetcher) withBody(ctx context.Context, j *job, d download) (download, e
 		return d, nil
 	}
 	again := *j
-	again.Refresh = true
+	again.copyLost = true
 	return f.obtain(ctx, &again)
 }
 

@@ -32,8 +32,8 @@ type record struct {
 
 const (
 	partialPrefix = "partial-"
-	// blockSize is the least that a file takes of the disk.
-	blockSize = 4096
+	// leastSize is what the smallest file counts as, which bounds their number too.
+	leastSize = 64 << 10
 )
 
 func recordFile(name string) string { return "name-" + name }
@@ -70,7 +70,7 @@ func (s *store) put(name string, r record, body []byte) {
 	if err != nil || int64(len(body)) > s.size || os.MkdirAll(s.dir, 0o700) != nil || !s.isOurs() {
 		return
 	}
-	s.evict(int64(len(body)) + 2*blockSize)
+	s.evict(int64(len(body)) + 2*leastSize)
 	if s.write(blobFile(r.Digest), body) != nil || s.write(recordFile(name), encoded) != nil {
 		s.forget(name) // or else the older copy would pass for the one just fetched
 	}
@@ -134,7 +134,7 @@ func (s *store) evict(room int64) {
 	}
 	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
 	for _, info := range files {
-		if room += max(info.Size(), blockSize); room > s.size {
+		if room += max(info.Size(), leastSize); room > s.size {
 			_ = os.Remove(filepath.Join(s.dir, info.Name()))
 		}
 	}
