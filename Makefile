@@ -7,7 +7,7 @@ STRIP   := -s -w
 export E2E_BIN
 
 GOLANGCI_LINT ?= golangci-lint
-MODULES       := . e2e e2e/argocd2 e2e/tools/controller
+MODULES       := . e2e e2e/argocd2 e2e/tools/registry e2e/tools/controller
 
 # RUN picks tests by name, and PKG the packages of e2e/.
 RUN      ?= .
@@ -59,8 +59,9 @@ $(eval $(call tool,kustomize,e2e/tools/kustomize,sigs.k8s.io/kustomize/kustomize
 $(eval $(call tool,kustomize57,e2e/tools/kustomize57,sigs.k8s.io/kustomize/kustomize/v5))
 $(eval $(call tool,ytt,e2e/tools/kustomize,carvel.dev/ytt/cmd/ytt,$(YTT_RELEASE)))
 $(eval $(call tool,sops,e2e/tools/sops,github.com/getsops/sops/v3/cmd/sops))
+$(eval $(call tool,registry,e2e/tools/registry,.))
 
-tools: $(addprefix $(E2E_BIN)/,argocd3 argocd2 helm3 helm4 kustomize kustomize57 ytt sops)
+tools: $(addprefix $(E2E_BIN)/,argocd3 argocd2 helm3 helm4 kustomize kustomize57 ytt sops registry)
 
 e2e: tools
 	$(E2E_TEST) -run='$(RUN)' $(PKG)
