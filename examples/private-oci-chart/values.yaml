@@ -1,0 +1,1 @@
+greeting: Welcome to the shop

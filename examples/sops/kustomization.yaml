@@ -1,0 +1,5 @@
+resources:
+  - database.yaml
+secretGenerator:
+  - name: mail
+    envs: [mail.env]
