@@ -10,4 +10,4 @@ stages:
       dataValues:
         env: ${ENV}
         users: ${USERS}
-  - helm: {chart: chart, valueFiles: [../sizing.yaml]}
+  - helm: {chart: chart, valueFiles: [sizing.yaml]}
