@@ -28,6 +28,7 @@ func overrides(helm template.FuncMap, volatile func(reason string)) template.Fun
 		"keys":   sortedKeys,
 		"values": sortedValues,
 	}
+	maps.Copy(functions, quickYAML(helm))
 	for _, name := range volatileFunctions {
 		original := reflect.ValueOf(helm[name])
 		functions[name] = reflect.MakeFunc(original.Type(), func(args []reflect.Value) []reflect.Value {
