@@ -32,6 +32,7 @@ func newRootCommand() *cobra.Command {
 		newDiffCommand(),
 		newCheckCommand(),
 		newInputsCommand(),
+		newMigrateCommand(),
 		newSchemaCommand(),
 		newServeCommand(),
 		newGenerateCommand(),
