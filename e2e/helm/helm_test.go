@@ -87,6 +87,7 @@ func oddCharts() []oddChart {
 		printing("space after the last block", head+"v: |\n  a  \n   \n\n"),
 		printing("newlines kept before a separator", head+"v: |+\n  a\n\n---\n{apiVersion: v1, kind: Pod, metadata: {name: last}}"),
 		printing("newlines kept by the last hook", head+"---\n"+fmt.Sprintf(hook, "a", "test")+"v: |+\n  a\n\n"),
+		printing("a time zone", head+`v: {{ dateInZone "15:04 MST" 1700000000 "Asia/Tokyo" | quote }}`),
 		printing("text joined to a separator", "---"+head),
 		printing("JSON", `{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "v": [1.0, 1e3, 9007199254740993]}`),
 		printing("unknown hooks", head+"---\n"+fmt.Sprintf(hook, "a", "crd-install")+"---\n"+fmt.Sprintf(hook, "b", "'test,'")),
@@ -167,4 +168,34 @@ func TestFurtherBinariesGiveWhatTheLinkedHelmGives(t *testing.T) {
 	}
 	_, err := argo.Render(t, byStage(app, "{version: other-v3, valuesObject: {db: hidden}}"))
 	harness.WantError(t, err, "Helm other-v3 failed", `subchart "db" are not a mapping`)
+}
+
+func TestALockAndAnArchiveThatHelmWrote(t *testing.T) {
+	const dependency = `dependencies: [{name: db, version: ">=1.0.0 <%s", repository: "file://../db", alias: main, condition: main.enabled,
+  tags: [a], import-values: [x, {parent: p, child: c}]}]`
+	for _, helm := range []harness.Helm{harness.Helm4, harness.Helm3} {
+		dir := harness.TempDir(t)
+		chart("app/", "web", "1.0.0", fmt.Sprintf(dependency, "2")).WriteTo(t, dir)
+		chart("db/", "db", "1.2.0", "").WriteTo(t, dir)
+		run := func(args ...string) harness.Result {
+			return harness.Command{Path: harness.Tool(t, helm.String()), Dir: dir, Args: args}.Run(t)
+		}
+		render := func() harness.Result {
+			harness.Files{"app/chain.yaml": harness.ChainFile("stages: [{helm: {version: " + helm.Version() + "}}]")}.WriteTo(t, dir)
+			return harness.Run(t, dir, "render", "app", "--root", ".")
+		}
+		run("dependency", "update", "app").Output(t)
+		want := run("template", "app", "./app").Objects(t)
+		harness.Equal(t, want, render().Objects(t))
+
+		if err := os.RemoveAll(filepath.Join(dir, "app", "charts")); err != nil {
+			t.Fatal(err)
+		}
+		harness.Equal(t, want, render().Objects(t))
+
+		chart("app/", "web", "1.0.0", fmt.Sprintf(dependency, "3")).WriteTo(t, dir)
+		if result := render(); result.Stdout != "" || !strings.Contains(result.Stderr, "Chart.lock is out of sync") {
+			t.Errorf("%s: a changed Chart.yaml gave %+v", helm, result)
+		}
+	}
 }

@@ -46,6 +46,7 @@ func Load(ctx context.Context, step *chain.Step, source Source) (*Chart, error) 
 	if err := l.complete(ctx, root, nil); err != nil {
 		return nil, err
 	}
+	l.warnOfGaps(root)
 	return &Chart{root: root}, nil
 }
 

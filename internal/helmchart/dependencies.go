@@ -21,7 +21,7 @@ const fileScheme = "file://"
 // every dependency is under charts/, and else it settles them all. Unlike Helm
 // it goes on into file:// dependencies. above holds the folders that led here.
 func (l *loader) complete(ctx context.Context, b *bundle, above []string) error {
-	if b.vendorsAll() {
+	if b.firstMissing() == nil {
 		if err := b.checkLock(); err != nil {
 			l.step.Warn(err)
 		}
@@ -54,13 +54,26 @@ func (l *loader) complete(ctx context.Context, b *bundle, above []string) error 
 	return nil
 }
 
-func (b *bundle) vendorsAll() bool {
+// firstMissing returns a dependency that is not under charts/ in any version, or nil.
+func (b *bundle) firstMissing() *chart.Dependency {
 	for _, wanted := range b.meta.Dependencies {
 		if !slices.ContainsFunc(b.subs, func(sub *bundle) bool { return sub.meta.Name == wanted.Name }) {
-			return false
+			return wanted
 		}
 	}
-	return true
+	return nil
+}
+
+// warnOfGaps tells of the dependencies that a vendored chart lacks. Helm checks
+// only the top chart's, and renders the rest without them.
+func (l *loader) warnOfGaps(b *bundle) {
+	if wanted := b.firstMissing(); wanted != nil {
+		l.step.Warn(fault.New("%s lacks its dependency %q, and Helm renders it without", b.origin, wanted.Name).
+			Hint("run `helm dependency build` in that chart before vendoring it"))
+	}
+	for _, sub := range b.subs {
+		l.warnOfGaps(sub)
+	}
 }
 
 func (b *bundle) satisfies(wanted *chart.Dependency) bool {

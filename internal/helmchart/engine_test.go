@@ -118,14 +118,11 @@ func plainOptions(helm *major) Options {
 
 func TestCorpusRendersAsWithPlainHelm(t *testing.T) {
 	for _, c := range corpusCharts(t) {
+		if c.SkipTests { // its tests have random names, so no two runs print the same
+			continue
+		}
 		for _, helm := range majors {
-			t.Run(c.Name+"/"+helm.name, func(t *testing.T) {
-				options := c.options(helm)
-				if options.SkipTests { // its tests have random names
-					t.Skip("skipped: its output differs from run to run")
-				}
-				wantAsPlainHelm(t, helm, c.Dir, options)
-			})
+			t.Run(c.Name+"/"+helm.name, func(t *testing.T) { wantAsPlainHelm(t, helm, c.Dir, c.options(helm)) })
 		}
 	}
 }

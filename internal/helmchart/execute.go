@@ -20,7 +20,7 @@ const (
 	noValue = "<no value>"
 	// maxNesting bounds include and tpl together, well before the stack would.
 	// Helm allows one template 1001 levels, and has no limit for tpl.
-	maxNesting = 1100
+	maxNesting = 3000
 )
 
 // errNested stands for a failure further in, so that no message grows with the depth.
@@ -169,20 +169,3 @@ func (e *executor) nested(run func(out *strings.Builder) error) (string, error) 
 	return out.String(), nil
 }
 
-// goBuiltins are the functions of text/template itself. The parser only asks whether a name is there.
-var goBuiltins = func() map[string]any {
-	names := map[string]any{}
-	for name := range strings.FieldsSeq("and call eq ge gt html index js le len lt ne not or print printf println slice urlquery") {
-		names[name] = true
-	}
-	return names
-}()
-
-var parsedTemplates = memo[map[string]*parse.Tree]{capacity: 8 << 20}
-
-// parseTemplate returns a file's template and those that it defines, by name.
-func parseTemplate(helm *major, name string, text []byte) (map[string]*parse.Tree, error) {
-	return parsedTemplates.get(helm.name+name, text, func() (map[string]*parse.Tree, error) {
-		return parse.Parse(name, string(text), "", "", helm.functions(), goBuiltins)
-	})
-}

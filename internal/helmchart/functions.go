@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 	"text/template"
+	_ "time/tzdata" // a worker cannot read the system's zones, and dateInZone would fall back on UTC
 )
 
 // volatileFunctions read the clock or randomness. The date functions fall back

@@ -14,6 +14,8 @@ import (
 	chartutil "helm.sh/helm/v4/pkg/chart/v2/util"
 	"helm.sh/helm/v4/pkg/engine"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
+
+	"argocd-chain/chain/fault"
 )
 
 // These follow go.mod, and a test holds them to it. As a library Helm knows only "v4.3".
@@ -34,6 +36,9 @@ var helm4 = &major{
 }
 
 func prepareHelm4(root *bundle, values map[string]any, options Options) (*release, error) {
+	if format := root.meta.APIVersion; format != chart.APIVersionV1 && format != chart.APIVersionV2 {
+		return nil, fault.New("%s has the apiVersion %q, which Helm 4 does not render", root.shown(chartFile), format).Hint("write apiVersion: v2")
+	}
 	defer silenceHelm()()
 	s := newSurvey()
 	c, err := buildHelm4(s, root)

@@ -9,9 +9,11 @@ import (
 // from one render to the next. They must never be changed. The key is a digest
 // of the whole input, so a hit tells a caller nothing that it did not bring.
 type memo[V any] struct {
-	// capacity bounds the summed size of the inputs behind each of two
-	// generations. When the recent one is full the older one is dropped.
+	// capacity bounds the bytes in each of two generations. When the recent one
+	// is full the older one is dropped.
 	capacity int
+	// weigh estimates the bytes that the result for content takes.
+	weigh func(content []byte) int
 
 	mu            sync.Mutex
 	recent, older map[memoKey]V
@@ -41,7 +43,7 @@ func (m *memo[V]) get(variant string, content []byte, compute func() (V, error))
 			return value, err
 		}
 	}
-	if size := len(variant) + len(content) + entryOverhead; !isRecent && size <= m.capacity {
+	if size := len(variant) + m.weigh(content) + entryOverhead; !isRecent && size <= m.capacity {
 		m.keep(key, value, size)
 	}
 	return value, nil

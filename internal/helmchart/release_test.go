@@ -38,7 +38,7 @@ func TestFunctionsThatSprigCallsUnrepeatableAreVolatile(t *testing.T) {
 }
 
 func TestMemoIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
-	m := memo[string]{capacity: 4000}
+	m := memo[string]{capacity: 4000, weigh: func(content []byte) int { return len(content) }}
 	computed := 0
 	get := func(variant, content string) {
 		got := must(m.get(variant, []byte(content), func() (string, error) {

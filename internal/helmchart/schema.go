@@ -40,7 +40,10 @@ func validate(in *instance, values map[string]any, at []string) error {
 	return faults.Err()
 }
 
-var compiledSchemas = memo[*jsonschema.Schema]{capacity: 2 << 20}
+var compiledSchemas = memo[*jsonschema.Schema]{
+	capacity: 16 << 20,
+	weigh:    func(schema []byte) int { return len(schema) + 1000*bytes.Count(schema, []byte("{")) },
+}
 
 // compileSchema remembers only a schema that refers to no other file.
 func compileSchema(b *bundle, data []byte) (*jsonschema.Schema, error) {

@@ -124,3 +124,11 @@ func TestAnOCIURLMayEndInTheChartsName(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyHelm3RendersAChartOfAnUnknownFormat(t *testing.T) {
+	parts := merged(showing("1"), files{"app/Chart.yaml": "{apiVersion: v9, name: web, version: 1.0.0}"})
+	app("", parts).Fails(t, `Chart.yaml has the apiVersion "v9"`)
+	if got := shown(t, app("version: v3", parts)); got != "web=1" {
+		t.Errorf("Helm 3 gives %s", got)
+	}
+}

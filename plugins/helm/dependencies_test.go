@@ -44,6 +44,9 @@ func TestVendoredDependenciesUseNoNetwork(t *testing.T) {
 	if len(host.asked) > 0 {
 		t.Errorf("the render asked for %q", host.asked)
 	}
+	if warnings := outcomeOf(t, c).Warnings; !strings.Contains(warnings.Error(), `charts/db lacks its dependency "absent"`) {
+		t.Errorf("the warnings are %q", warnings)
+	}
 }
 
 func TestAMissingDependencySettlesThemAll(t *testing.T) {
