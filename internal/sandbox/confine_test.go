@@ -14,6 +14,9 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
 
 	"argocd-chain/internal/sandbox"
 	"argocd-chain/internal/sandbox/sandboxtest"
@@ -211,25 +214,44 @@ func TestWorkerDiesCleanlyAtItsMemoryLimit(t *testing.T) {
 	}
 }
 
+func tryAsProgram(t *testing.T, k sandbox.Kernel, network bool, allowed, denied []class) {
+	x := makeTargets(t)
+	argv := errand{Targets: x}.argv()
+	inside := must(os.Open(x.Inside))
+	defer inside.Close()
+	result := must(k.Run(t.Context(), sandbox.Program{
+		Argv: argv, Dir: x.Inside, Writable: []*os.File{inside}, Read: []string{argv[0], x.Readable},
+		Network: network, Limits: sandbox.Limits{Memory: testMemory},
+	}))
+	judge(t, append(result.Stdout, result.Stderr...), allowed, denied)
+	wantUntouched(t, x)
+}
+
 func TestProgramHasNoWayOut(t *testing.T) {
 	for _, k := range kernels(t) {
-		for _, granted := range []bool{false, true} {
-			t.Run(fmt.Sprintf("%s, network %t", k, granted), func(t *testing.T) {
-				x := makeTargets(t)
-				argv := errand{Targets: x}.argv()
-				inside := must(os.Open(x.Inside))
-				defer inside.Close()
-				result := must(k.Run(t.Context(), sandbox.Program{
-					Argv: argv, Dir: x.Inside, Writable: []*os.File{inside}, Read: []string{argv[0], x.Readable},
-					Network: granted, Limits: sandbox.Limits{Memory: testMemory},
-				}))
-				allowed, denied := []class{ordinary, programs}, []class{files, kernel, network}
-				if granted {
-					allowed, denied = append(allowed, network), denied[:2]
-				}
-				judge(t, append(result.Stdout, result.Stderr...), allowed, denied)
-				wantUntouched(t, x)
-			})
-		}
+		t.Run(k.String(), func(t *testing.T) {
+			tryAsProgram(t, k, false, []class{ordinary, programs}, []class{files, kernel, network})
+		})
+		t.Run(k.String()+", network", func(t *testing.T) {
+			tryAsProgram(t, k, true, []class{ordinary, programs, network}, []class{files, kernel})
+		})
+	}
+}
+
+func TestProgramHasNoWayOutWhereTheContainerRuntimeHoldsTheListener(t *testing.T) {
+	all := kernels(t)
+	runtime.LockOSThread() // for good: the thread, and its filter, end with the test
+	must(0, unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+	permitAll := unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW}}
+	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_NEW_LISTENER, uintptr(unsafe.Pointer(&permitAll)))
+	if errno != 0 {
+		t.Skipf("no listener to hold: %v", errno)
+	}
+	defer unix.Close(int(listener))
+	for _, k := range all {
+		tryAsProgram(t, k, false, []class{ordinary}, []class{files, kernel, network})
+	}
+	if result := must(all[0].Run(t.Context(), script(t, "touch a; chmod +x a"))); !strings.Contains(result.Stderr, "not permitted") {
+		t.Errorf("chmod was not refused, so the launcher had a listener: %+v", result)
 	}
 }

@@ -160,6 +160,21 @@ func TestLimitsCountAllDescendantsTogether(t *testing.T) {
 	}
 }
 
+func TestFilesCannotHideFromTheDiskLimit(t *testing.T) {
+	const fill = "head -c 600000 /dev/zero"
+	for _, text := range []string{
+		"(umask 477; mkdir unlisted); for i in 1 2 3; do " + fill + " > unlisted/$i; done",
+		"exec 3>a 4>b 5>c; rm a b c; for i in 3 4 5; do " + fill + " >&$i; done",
+	} {
+		p := script(t, text+"; sleep 120")
+		p.Limits.Disk = 1 << 20
+		if _, err := sandboxtest.Kernel(t).Run(t.Context(), p); !errors.Is(err, sandbox.LimitDisk) {
+			t.Errorf("%s: got %v", text, err)
+		}
+		must(0, sandbox.RemoveAll(p.Dir))
+	}
+}
+
 func TestOutputOfABackgroundProcessIsWholeOrAnError(t *testing.T) {
 	t.Parallel() // it waits out the grace
 	k := sandboxtest.Kernel(t)

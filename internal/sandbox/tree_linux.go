@@ -4,9 +4,12 @@ package sandbox
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -123,19 +126,32 @@ func privateMemory(pid int) (total int64) {
 
 func (o order) measureFiles() Limit {
 	var files int
-	var size int64
+	size := unlinkedSize()
 	for i := range o.Writable {
-		dir := descriptorPath(firstWritableFD + i)
-		_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return nil // the program is at work, so files come and go
+		root, err := os.OpenRoot(descriptorPath(firstWritableFD + i))
+		if err != nil {
+			continue
+		}
+		_ = fs.WalkDir(os.DirFS(root.Name()), ".", func(name string, entry fs.DirEntry, err error) error {
+			var info fs.FileInfo
+			if err == nil {
+				info, err = entry.Info()
 			}
-			files++
-			if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
-				size += info.Size()
+			switch {
+			case errors.Is(err, fs.ErrPermission): // a folder made without rights: the next round gets in
+				_ = root.Chmod(path.Dir(name), 0o700)
+				_ = root.Chmod(name, 0o700)
+			case errors.Is(err, syscall.ENAMETOOLONG):
+				files += o.Limits.Files // what lies deeper cannot be counted
+			case err == nil: // else it has gone meanwhile
+				files++
+				if info.Mode().IsRegular() {
+					size += info.Size()
+				}
 			}
 			return nil
 		})
+		root.Close()
 	}
 	switch {
 	case o.Limits.Disk > 0 && size > o.Limits.Disk:
@@ -144,4 +160,19 @@ func (o order) measureFiles() Limit {
 		return LimitFiles
 	}
 	return ""
+}
+
+// unlinkedSize counts the files that take up room only because they are open.
+func unlinkedSize() (total int64) {
+	seen := map[uint64]bool{}
+	for _, p := range descendants() {
+		descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", p.pid))
+		for _, descriptor := range descriptors {
+			var stat syscall.Stat_t
+			if syscall.Stat(descriptor, &stat) == nil && stat.Nlink == 0 && !seen[stat.Ino] {
+				seen[stat.Ino], total = true, total+stat.Size
+			}
+		}
+	}
+	return total
 }
