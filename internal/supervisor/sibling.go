@@ -6,6 +6,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -46,13 +47,20 @@ func (h *host) CallPlugin(ctx context.Context, call chain.PluginCall) (chain.Plu
 	case problem.Code() == codes.Unavailable:
 		return chain.PluginResult{}, fault.New("plugin %q does not answer", call.Name).At("name").
 			Hint("check that its sidecar is running in the repo-server's pod; a plugin with a spec.version is named <name>-<version>")
-	case problem.Code() == codes.DeadlineExceeded:
+	case problem.Code() == codes.DeadlineExceeded || isNearDeadline(ctx):
 		return chain.PluginResult{}, fault.New("plugin %q did not answer in time (limits.timeout, or Argo CD's deadline)", call.Name)
 	case problem.Code() == codes.ResourceExhausted && strings.Contains(problem.Message(), "received message larger"):
 		return chain.PluginResult{}, fault.New("the reply of plugin %q is larger than %s (limits.output)", call.Name, output)
 	default:
 		return chain.PluginResult{}, fault.New("plugin %q failed: %s", call.Name, stockWorkDir.ReplaceAllString(problem.Message(), ""))
 	}
+}
+
+// isNearDeadline is for the stock server, which kills its command 100 ms before
+// the deadline and reports that as any other failure.
+func isNearDeadline(ctx context.Context) bool {
+	deadline, has := ctx.Deadline()
+	return has && time.Until(deadline) < 200*time.Millisecond
 }
 
 // stockWorkDir is the temporary folder in which the stock server unpacks a request.
