@@ -38,6 +38,7 @@ spec:
                 wait: {type: string, format: duration}
                 net: {type: string, format: cidr}
                 closed: {type: object}
+                loose: {type: object, additionalProperties: true}
                 open: {type: object, x-kubernetes-preserve-unknown-fields: true, properties: {known: {type: object}}}
                 counts: {type: object, additionalProperties: {type: integer}}
                 tags: {type: array, x-kubernetes-list-type: set, maxItems: 2, items: {type: string}}
@@ -60,7 +61,7 @@ func widget(spec string) string {
 func TestCustomResourceThatTheServerAccepts(t *testing.T) {
 	for _, spec := range []string{
 		"", "mode: null", "note: null", "wait: null", "port: 80", "port: http", "wait: 1h30m", "net: 10.0.0.0/8", "open: {any: {thing: null}}",
-		"counts: {a: 1, b: null}", "ports: [{port: 53}, {port: 53, protocol: UDP}]", "source: {git: a, oci: null}",
+		"counts: {a: 1, b: null}", "loose: {a: 1, b: [null]}", "ports: [{port: 53}, {port: 53, protocol: UDP}]", "source: {git: a, oci: null}",
 		"child: {apiVersion: v1, kind: X, metadata: {name: a}, any: 1}",
 	} {
 		streamOf(widget("size: 1, "+spec), widgetCRD).want(t)
@@ -72,7 +73,7 @@ func TestCustomResourceThatTheServerRefuses(t *testing.T) {
 		"size: null":                   "size: is required",
 		"size: 0":                      "size: must be more than 0",
 		"size: 1.5":                    "size: must be an integer, not a number",
-		"size: 3000000000":             "size: must be at most 2147483647",
+		"loose: {a: [{b: VALUE}]}":     "loose.a[0].b: unknown field",
 		"sise: VALUE":                  `sise: unknown field | did you mean "size"?`,
 		"mode: VALUE":                  `mode: must be one of ["fast","slow"]`,
 		"port: {a: VALUE}":             "port: must be an integer or a string, not a map",

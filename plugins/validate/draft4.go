@@ -3,7 +3,6 @@ package validate
 import (
 	"encoding/base64"
 	"maps"
-	"math"
 	"net"
 	"net/url"
 	"reflect"
@@ -34,12 +33,6 @@ func (s *structural) draft4() map[string]any {
 	}
 	if types != nil {
 		out["type"] = types
-	}
-	if s.Format == "int32" && s.Minimum == nil {
-		out["minimum"] = math.MinInt32
-	}
-	if s.Format == "int32" && s.Maximum == nil {
-		out["maximum"] = math.MaxInt32
 	}
 	if slices.Contains(assertedFormats, s.Format) {
 		out["format"] = s.Format

@@ -74,10 +74,16 @@ func (s *structural) field(key string) (*structural, bool) {
 	if property, ok := s.Properties[key]; ok {
 		return property, true
 	}
-	if s.Additional != nil {
-		return s.Additional.schema, !s.Additional.forbidden
+	switch {
+	case s.Additional == nil || s.Additional.forbidden:
+		return nil, false
+	case s.Additional.schema != nil:
+		return s.Additional.schema, true
 	}
-	return nil, false
+	// A bare true allows any value, but no field within it.
+	bare := &structural{Nullable: true}
+	bare.Items = bare
+	return bare, true
 }
 
 // prepare does to value what the API server does before it validates: it finds
