@@ -24,6 +24,8 @@ type Engine struct {
 	// OnStage, if set, is told of each stage of the top chain as it starts, by a
 	// fault that has its place and no cause. It may be called concurrently.
 	OnStage func(place fault.Error)
+	// OnStageEnd, if set, is told likewise as each of them ends.
+	OnStageEnd func(place fault.Error)
 }
 
 // run is the state that one request's chains share.

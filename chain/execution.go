@@ -85,6 +85,9 @@ func (x *execution) runStage(ctx context.Context, stage *plannedStage) (result s
 	if x.top && x.OnStage != nil {
 		x.OnStage(*stage.place(fault.List{{}})[0])
 	}
+	if x.top && x.OnStageEnd != nil {
+		defer x.OnStageEnd(*stage.place(fault.List{{}})[0])
+	}
 	step := &Step{
 		folder: x.at, Stream: slices.Clip(x.stream), App: x.request.Env.App(), Grants: x.request.Grants,
 		Host: x.Host, Lint: x.request.Lint, run: x.run, stage: stage,

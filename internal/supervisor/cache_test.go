@@ -52,7 +52,7 @@ func TestAResultIsNotReusedForAnotherTenantClusterOrPolicy(t *testing.T) {
 }
 
 func TestWhatMightDifferIsNotKept(t *testing.T) {
-	source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "index") }))
+	source := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "apiVersion: v1") }))
 	defer source.Close()
 	t.Setenv(envCache, t.TempDir())
 	b := start(t, fmt.Sprintf(`

@@ -61,6 +61,14 @@ func TestADeathNamesTheLimitAndTheStage(t *testing.T) {
 	}
 }
 
+func TestATimeoutNamesTheOneOfSeveralStagesThatIsStillRunning(t *testing.T) {
+	_ = start(t, "limits: {timeout: 3s}").fails(files{
+		"chain.yaml":      chainOf("include: {path: slow}", "include: {path: quick}"),
+		"slow/chain.yaml": chainOf("probe: {do: spin}"),
+		"quick/a.yaml":    configMap("a", ""),
+	}, "chain.yaml:4: stage 1 (include): timed out")
+}
+
 func TestACancelledRequestKillsItsWorker(t *testing.T) {
 	b := start(t, noCache)
 	pid := b.find(probing("pid", "")).PID

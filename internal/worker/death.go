@@ -28,7 +28,7 @@ const (
 // Death is the end of a worker in the middle of a job. It unwraps to a fault.
 type Death struct {
 	Reason Reason
-	// Fault is placed at the stage that had started last, if any.
+	// Fault is placed at the stage that was running, or the latest of several.
 	Fault *fault.Error
 	// Places are the source lines on a crashed worker's stack, for the log.
 	Places []string

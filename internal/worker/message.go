@@ -56,7 +56,9 @@ type order struct {
 type report struct {
 	// Stage is the place of a stage that starts.
 	Stage *fault.Error `cbor:",omitempty"`
-	Call  *call        `cbor:",omitempty"`
+	// StillRunning is the place of a stage that goes on after one beside it has ended.
+	StillRunning *fault.Error `cbor:",omitempty"`
+	Call         *call        `cbor:",omitempty"`
 	// Done ends a Setup or a Job.
 	Done *done `cbor:",omitempty"`
 }

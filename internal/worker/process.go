@@ -46,7 +46,7 @@ func Start(program string) (*Process, error) {
 	p.command = &exec.Cmd{
 		Path:       program,
 		Args:       []string{"argocd-chain", Command},
-		Env:        []string{},
+		Env:        []string{"GOGC=off"}, // until Confine; it saves a quarter of the start
 		Dir:        "/",
 		Stderr:     &p.stderr,
 		ExtraFiles: []*os.File{theirs},
@@ -140,6 +140,8 @@ func (p *Process) exchange(ctx context.Context, sent order, archive *os.File, li
 		case got.Stage != nil && hooks.OnStage != nil:
 			place = *got.Stage
 			hooks.OnStage(place.Stage)
+		case got.StillRunning != nil:
+			place = *got.StillRunning
 		case got.Call != nil && hooks.Host != nil:
 			turns <- struct{}{}
 			calls.Go(func() {

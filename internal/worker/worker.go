@@ -107,6 +107,7 @@ func (w *worker) serve() error {
 func (w *worker) confine(setup Setup) error {
 	w.setup, w.floor = setup, int64(min(heapFloor, setup.Memory/8))
 	heap.SetFloor(w.floor)
+	os.Clearenv()
 	if err := errors.Join(os.Setenv("TMPDIR", setup.Scratch), os.Chdir(setup.Scratch)); err != nil {
 		return err
 	}
@@ -153,11 +154,13 @@ func (w *worker) run(next assignment, limit bounds) (Result, error) {
 	}
 	defer closer.Close()
 
+	stages := &stageTracker{worker: w}
 	engine := chain.Engine{
-		Kinds:   w.kinds,
-		Host:    hostClient{link: w.link, replies: w.replies, job: job, bounds: limit},
-		Scratch: w.setup.Scratch,
-		OnStage: func(place fault.Error) { _ = w.tell(report{Stage: &place}) }, // a broken link ends serve
+		Kinds:      w.kinds,
+		Host:       hostClient{link: w.link, replies: w.replies, job: job, bounds: limit},
+		Scratch:    w.setup.Scratch,
+		OnStage:    stages.start,
+		OnStageEnd: stages.end,
 	}
 	if job.Announce {
 		announcements, err := engine.Announce(files, job.Request)
