@@ -1,6 +1,7 @@
 package kustomize_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -12,10 +13,25 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"argocd-chain/chain"
 	"argocd-chain/chain/chaintest"
+	"argocd-chain/chain/object"
 )
 
 type corpusCase struct{ Name, Dir, Path, Tool string }
+
+// replay is a stage that adds objects which are already parsed.
+type replay struct{ objects []object.Object }
+
+func (*replay) Check(*chain.Checker) chain.Role { return chain.Renderer }
+
+func (r *replay) Run(context.Context, *chain.Step) ([]object.Object, error) { return r.objects, nil }
+
+func replayed(objects []object.Object, stage string) chaintest.Case {
+	c := chainOf("- replay: {}\n- kustomize: "+stage+"\n", nil)
+	c.Kinds = append(c.Kinds, chain.Kind{Name: "replay", New: func() chain.Stage { return &replay{objects} }})
+	return c
+}
 
 func corpus(t testing.TB) (root string, cases []corpusCase) {
 	if root = os.Getenv("CORPUS"); root == "" {
@@ -65,14 +81,18 @@ func inMemoryCopy(b *testing.B, root string) files {
 	return copied
 }
 
+// BenchmarkCorpus builds each kustomization, and annotates the objects of each chart.
 func BenchmarkCorpus(b *testing.B) {
 	root, cases := corpus(b)
 	for _, c := range cases {
-		if c.Tool == "kustomize" {
-			b.Run(c.Name, func(b *testing.B) {
-				repeat(b, folderOf(inMemoryCopy(b, filepath.Join(root, c.Dir)).FS(), path.Join(".", c.Path)))
-			})
-		}
+		b.Run(c.Name, func(b *testing.B) {
+			copied := inMemoryCopy(b, filepath.Join(root, c.Dir))
+			if c.Tool == "kustomize" {
+				repeat(b, folderOf(copied.FS(), path.Join(".", c.Path)))
+				return
+			}
+			repeat(b, replayed(chainOf("- helm: {}\n", copied).Objects(b), "{commonAnnotations: {team: shop}}"))
+		})
 	}
 }
 
@@ -85,8 +105,8 @@ func BenchmarkGrowth(b *testing.B) {
 				name := strings.NewReplacer("web", fmt.Sprint("web", i), "settings", fmt.Sprint("settings", i))
 				all = append(all, name.Replace(deployment), name.Replace(configMap("settings")))
 			}
-			repeat(b, over(documents(all...), `{namespace: shop, namePrefix: p-, commonLabels: {a: b}, images: ["nginx:2"],
-  patches: [{target: {kind: Deployment}, patch: "{kind: Deployment, metadata: {name: any}, spec: {paused: true}}"}]}`, nil))
+			repeat(b, replayed(parse(b, documents(all...)), `{namespace: shop, namePrefix: p-, commonLabels: {a: b}, images: ["nginx:2"],
+  patches: [{target: {kind: Deployment}, patch: "{kind: Deployment, metadata: {name: any}, spec: {paused: true}}"}]}`))
 		})
 	}
 }

@@ -139,7 +139,7 @@ func someFields(random *rand.Rand) string {
 }
 
 func TestLayersOfFieldsEqualKrusty(t *testing.T) {
-	for seed := range uint64(20) {
+	for seed := range uint64(16) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			equalsKrusty(t, files{

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/kio"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"argocd-chain/chain/fault"
@@ -44,9 +45,23 @@ func appendUnchecked(all resmap.ResMap, added []*resource.Resource) []*resource.
 // identity is what no two objects of a build may share.
 type identity struct{ apiVersion, kind, namespace, name string }
 
-func identityOf(r *resource.Resource) identity {
-	id := r.CurId()
+func identityOf(r *resource.Resource) identity { return asIdentity(r.CurId()) }
+
+func asIdentity(id resid.ResId) identity {
 	return identity{id.ApiVersion(), id.Kind, id.EffectiveNamespace(), id.Name}
+}
+
+// byAnyIdentity indexes objects by the identity that they have, and by those that they had.
+func byAnyIdentity(all resmap.ResMap) map[identity][]*resource.Resource {
+	index := make(map[identity][]*resource.Resource, all.Size())
+	for _, r := range all.Resources() {
+		for _, id := range append(r.PrevIds(), r.CurId()) {
+			if key := asIdentity(id); !slices.Contains(index[key], r) {
+				index[key] = append(index[key], r)
+			}
+		}
+	}
+	return index
 }
 
 // registry finds two objects with one identity.

@@ -68,12 +68,14 @@ func (b *builder) absorb(all resmap.ResMap, made []*resource.Resource, origin *r
 	if err := generated.AddOriginAnnotation(origin); err != nil {
 		return err
 	}
+	known := byAnyIdentity(all)
+	var added []*resource.Resource
 	for _, r := range generated.Resources() {
-		existing := all.GetMatchingResourcesByAnyId(r.CurId().Equals)
+		existing := known[identityOf(r)]
 		combines := r.Behavior() == types.BehaviorMerge || r.Behavior() == types.BehaviorReplace
 		switch {
 		case len(existing) == 0 && !combines:
-			appendUnchecked(all, []*resource.Resource{r})
+			added = append(added, r)
 		case len(existing) == 0:
 			return fault.New("there is no %s to %s", describe(r), r.Behavior()).Hint("the name and the namespace must both match")
 		case len(existing) > 1:
@@ -81,16 +83,15 @@ func (b *builder) absorb(all resmap.ResMap, made []*resource.Resource, origin *r
 		case !combines:
 			return fault.New("%s exists already", describe(r)).Hint("set `behavior` to merge or replace")
 		default:
-			one := resmap.New()
-			held := appendUnchecked(one, []*resource.Resource{r})[0]
-			if err := all.AbsorbAll(one); err != nil {
+			if err := all.AbsorbAll(b.factory().FromResource(r)); err != nil {
 				return err
 			}
 			if arrived := b.streamed[existing[0]]; arrived != nil {
-				b.streamed[held] = arrived
+				b.streamed[r] = arrived
 			}
 		}
 	}
+	appendUnchecked(all, added)
 	return nil
 }
 

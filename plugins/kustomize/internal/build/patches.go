@@ -58,13 +58,14 @@ func (f *folder) applyPatch(all resmap.ResMap, patch types.Patch, kind, field st
 		f.warnings = append(f.warnings, fault.All(f.blame(noTarget(all, patch.Target.ResId), "%s", field))...)
 	}
 	for _, target := range targets {
+		name := describe(target) // a failure empties it
 		if isJSONPatch {
 			err = f.applyOperations(target, operations, kind == patchKind)
 		} else {
-			err = mergeAsTarget(target, merges[0])
+			err = merge(target, merges[0], mergeAsTarget)
 		}
 		if err != nil {
-			return fault.Within(Reword(err), "%s", describe(target))
+			return fault.Within(Reword(err), "%s", name)
 		}
 	}
 	return nil
@@ -141,7 +142,7 @@ func (f *folder) applyMergePatches(all resmap.ResMap, entries []types.PatchStrat
 }
 
 // mergeByName applies each patch to the object that it names.
-func (f *folder) mergeByName(all resmap.ResMap, patches []*resource.Resource, merge func(target, patch *resource.Resource) error) error {
+func (f *folder) mergeByName(all resmap.ResMap, patches []*resource.Resource, apply merger) error {
 	for _, patch := range patches {
 		targets := f.namedTargets(all, patch.OrgId())
 		if len(targets) == 0 {
@@ -152,8 +153,7 @@ func (f *folder) mergeByName(all resmap.ResMap, patches []*resource.Resource, me
 		}
 		for _, target := range targets {
 			name := describe(target)
-			nodes.Thaw(&target.RNode)
-			if err := merge(target, patch.DeepCopy()); err != nil {
+			if err := merge(target, patch.DeepCopy(), apply); err != nil {
 				return fault.Within(Reword(err), "%s", name)
 			}
 		}
@@ -161,9 +161,20 @@ func (f *folder) mergeByName(all resmap.ResMap, patches []*resource.Resource, me
 	return nil
 }
 
+// merger applies a strategic merge patch.
+type merger func(target, patch *resource.Resource) error
+
+// merge spares the merger a CRD's schemas, which it would walk, unless the patch can reach them.
+func merge(target, patch *resource.Resource, apply merger) error {
+	if nodes.Field(patch.YNode(), "spec") != nil || nodes.Field(patch.YNode(), "$patch") != nil {
+		nodes.Thaw(&target.RNode)
+	}
+	defer nodes.SetAside(&target.RNode)()
+	return apply(target, patch)
+}
+
 // mergeAsTarget applies a patch whatever its own apiVersion and name say.
 func mergeAsTarget(target, patch *resource.Resource) error {
-	nodes.Thaw(&target.RNode)
 	alone := resmap.New()
 	if err := alone.Append(target); err != nil {
 		return err

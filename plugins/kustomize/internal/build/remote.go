@@ -1,9 +1,7 @@
 package build
 
 import (
-	"cmp"
 	"net/url"
-	"path"
 	"regexp"
 	"strings"
 
@@ -34,11 +32,13 @@ func parseRemoteBase(location string) (remoteBase, bool) {
 	if !strings.ContainsAny(location, ":@") && !strings.HasPrefix(strings.ToLower(location), "github.com/") {
 		return remoteBase{}, false
 	}
-	origin := originOf(location)
-	return remoteBase{repository{origin.Repo, origin.Ref}, path.Clean(cmp.Or(origin.Path, "."))}, origin.Repo != ""
+	origin := new(resource.Origin).Append(location)
+	// It gives the top of a repository this name.
+	if top := "notCloned"; origin.Path == top && !strings.Contains(location, top) {
+		origin.Path = "."
+	}
+	return remoteBase{repository{origin.Repo, origin.Ref}, origin.Path}, origin.Repo != ""
 }
-
-func originOf(location string) *resource.Origin { return new(resource.Origin).Append(location) }
 
 var gitMarker = regexp.MustCompile(`://[^?]*(//|\.git(/|\?|$)|/_git/)`)
 

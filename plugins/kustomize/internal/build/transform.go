@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"argocd-chain/chain/fault"
 	"argocd-chain/plugins/kustomize/internal/nodes"
 )
 
@@ -146,7 +145,7 @@ func (b *builder) setNamespace(all resmap.ResMap, filter namespace.Filter) error
 		}
 		r.StorePreviousId()
 		if err := r.ApplyFilter(filter); err != nil {
-			return fault.Within(Reword(err), "%s", describe(r))
+			return err
 		}
 	}
 	return b.checkUnique(all)

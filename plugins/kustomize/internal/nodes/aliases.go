@@ -20,10 +20,10 @@ func CheckAliases(text []byte) error {
 	if !bytes.ContainsRune(text, '&') || !bytes.ContainsRune(text, '*') {
 		return nil
 	}
-	documents, _ := parse(text)
+	parsed, _ := parse(text)
 	var budget aliasBudget
-	for _, document := range documents {
-		if _, err := budget.spend(document.YNode()); err != nil {
+	for _, document := range parsed {
+		if err := budget.spend(document.YNode()); err != nil {
 			return err
 		}
 	}
@@ -36,21 +36,17 @@ type aliasBudget struct {
 	open         map[*yaml.Node]bool
 }
 
-// spend charges for the aliases under node, and reports whether it holds
-// anything for kyaml to expand: an anchor, an alias or a merge key.
-func (b *aliasBudget) spend(node *yaml.Node) (expands bool, err error) {
+// spend charges for the aliases under node.
+func (b *aliasBudget) spend(node *yaml.Node) error {
 	if node.Kind == yaml.AliasNode {
-		return true, b.charge(node)
+		return b.charge(node)
 	}
-	expands = node.Anchor != "" || node.Value == "<<"
 	for _, child := range node.Content {
-		below, err := b.spend(child)
-		if err != nil {
-			return false, err
+		if err := b.spend(child); err != nil {
+			return err
 		}
-		expands = expands || below
 	}
-	return expands, nil
+	return nil
 }
 
 func (b *aliasBudget) charge(node *yaml.Node) error {

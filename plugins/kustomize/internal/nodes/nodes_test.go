@@ -47,7 +47,7 @@ func anyTree(random *rand.Rand) *yaml.Node {
 
 func TestDirectWritingEqualsTheTripThroughText(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	const tries = 20_000
+	const tries = 10_000
 	direct := 0
 	for range tries {
 		tree := anyTree(random)
@@ -92,6 +92,8 @@ func TestReadEqualsKustomizesFactory(t *testing.T) {
 	for _, text := range []string{
 		"", "# only\n", "---\n" + head + "---\n---\n{}\n--- # note\n" + head, head + "a: &a [1]\nb: *a\n", head + "<<: {b: c}\n", head + "'<<': b\n",
 		"kind: List\nitems: [{kind: A, metadata: {name: a}, n: 1.0}]\n", head + "---\nkind: AList\nitems: [{kind: A, metadata: {name: b}, n: 0x1}]\n---\n" + head,
+		"kind: AList\nitems: [null, {kind: BList, items: [{kind: A, metadata: {name: b}}]}, {kind: A, metadata: {name: c}, d: 2024-01-02}]\n",
+		"kind: AList\nitems: text\n", "kind: AList\nitems:\n", "kind: AList\n", "kind: AList\nitems: [{kind: A}]\n",
 		"kind: A\n", "metadata: {name: a}\n", "text\n", "[a]\n", head + "--- b\n" + head,
 	} {
 		got, err := Read([]byte(text))

@@ -4,6 +4,8 @@ package nodes
 
 import (
 	"bytes"
+	"encoding/json"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/resource"
@@ -13,49 +15,81 @@ import (
 	"argocd-chain/chain/fault"
 )
 
-// Read parses a file of resources as kustomize does.
+// Read parses a file of resources as kustomize does. The items of a List go to the end.
 func Read(text []byte) ([]*resource.Resource, error) {
-	resources, err := Documents(text)
+	queue, err := documents(text, true)
 	if err != nil {
 		return nil, err
 	}
-	hasList := false
-	for i, r := range resources {
+	var resources []*resource.Resource
+	for i := 0; i < len(queue); i++ {
+		r := queue[i]
 		if err := CheckIdentity(r); err != nil {
-			return nil, fault.Within(err, "document %d", i+1)
+			return nil, fault.Within(err, "object %d", i+1)
 		}
-		hasList = hasList || strings.HasSuffix(r.GetKind(), "List")
-	}
-	if hasList {
-		// Items take a trip through JSON there, which shows in the result.
-		return resource.NewFactory(nil).SliceFromBytes(text)
+		items := Field(r.YNode(), "items")
+		if items == nil || !strings.HasSuffix(r.GetKind(), "List") {
+			resources = append(resources, r)
+		} else if queue, err = appendItems(queue, items); err != nil {
+			return nil, err
+		}
 	}
 	return resources, nil
 }
 
+// appendItems sends each item through JSON, as kustomize does, since that shows in the result.
+func appendItems(queue []*resource.Resource, list *kyaml.Node) ([]*resource.Resource, error) {
+	var items []any
+	if err := list.Decode(&items); err != nil {
+		return nil, err
+	}
+	for _, item := range items {
+		data, err := json.Marshal(item)
+		if err != nil {
+			return nil, err
+		}
+		parsed, err := documents(data, true)
+		if err != nil {
+			return nil, err
+		}
+		queue = append(queue, parsed...)
+	}
+	return queue, nil
+}
+
 // Documents parses the documents of text that are not empty, or the items of a
-// lone List or ResourceList. kyaml expands aliases by copying every mapping at
-// every level, so only a document that has any goes that way.
-func Documents(text []byte) ([]*resource.Resource, error) {
-	documents, err := parse(text)
+// lone List or ResourceList. It asks nothing of them, and loses no key.
+func Documents(text []byte) ([]*resource.Resource, error) { return documents(text, false) }
+
+// documents leaves aliases to kyaml only where there are any, because kyaml
+// copies every mapping at every level. It also drops a quoted "<<" key there.
+func documents(text []byte, dropQuotedMergeKeys bool) ([]*resource.Resource, error) {
+	parsed, err := parse(text)
 	if err != nil {
 		return nil, err
 	}
 	var budget aliasBudget
 	var resources []*resource.Resource
-	for _, document := range documents {
-		expands, err := budget.spend(document.YNode())
-		if err == nil && expands {
-			err = document.DeAnchor()
-		}
-		if err != nil {
+	for _, document := range parsed {
+		if err := budget.spend(document.YNode()); err != nil {
 			return nil, err
+		}
+		if holds(document.YNode(), func(node *kyaml.Node) bool {
+			return node.Anchor != "" || node.Alias != nil || node.Value == "<<" && (dropQuotedMergeKeys || node.Tag == kyaml.MergeTag)
+		}) {
+			if err := document.DeAnchor(); err != nil {
+				return nil, err
+			}
 		}
 		if !document.IsNilOrEmpty() {
 			resources = append(resources, &resource.Resource{RNode: *document})
 		}
 	}
 	return resources, nil
+}
+
+func holds(node *kyaml.Node, wanted func(*kyaml.Node) bool) bool {
+	return wanted(node) || slices.ContainsFunc(node.Content, func(child *kyaml.Node) bool { return holds(child, wanted) })
 }
 
 func parse(text []byte) ([]*kyaml.RNode, error) {
