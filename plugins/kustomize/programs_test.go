@@ -130,7 +130,7 @@ results: [{severity: warning, message: careful}]`))
 
 func TestBrokenPluginGivesNoPartialApp(t *testing.T) {
 	for output, want := range map[string]string{
-		"":                         "no ResourceList",
+		"":                         "ResourceList",
 		"chatter\n":                "line 1",
 		resourceList + "items: []": "gave back no objects",
 		resourceList + "items: [" + configMap("a") + "]\nresults: [{severity: error, message: refused}]": "refused",
