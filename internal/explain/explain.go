@@ -173,33 +173,3 @@ func (t Trace) printFile(page *terminal.Page, change workcopy.Change) {
 }
 
 func isBinary(content []byte) bool { return bytes.IndexByte(text.Decode(content), 0) >= 0 }
-
-// printObjects names each object, and shows a change that several share once.
-func (t Trace) printObjects(page *terminal.Page, changes []objdiff.Change) error {
-	type group struct{ titles, lines []objdiff.Line }
-	var groups []*group
-	byLines := map[string]*group{}
-	for _, change := range changes {
-		var lines []objdiff.Line
-		if change.Op == objdiff.Changed && !t.withholds() {
-			var err error
-			if lines, err = change.Lines(t.Masker); err != nil {
-				return err
-			}
-		}
-		key := fmt.Sprint(change.Op, lines)
-		if byLines[key] == nil {
-			byLines[key] = &group{lines: lines}
-			groups = append(groups, byLines[key])
-		}
-		byLines[key].titles = append(byLines[key].titles, objdiff.Line{Op: change.Op, Text: change.Title(t.Masker)})
-	}
-	for _, g := range groups {
-		objdiff.Print(page, "  ", g.titles...)
-		if len(g.titles) > 1 && len(g.lines) > 0 {
-			page.Line(terminal.Faint, "      in each of these %d:", len(g.titles))
-		}
-		objdiff.Print(page, "      ", g.lines...)
-	}
-	return nil
-}

@@ -45,24 +45,42 @@ func (m *Masker) learnFile(change workcopy.Change) {
 	}
 }
 
-// File gives both sides of a change as they may be shown. A YAML or JSON file
-// that holds a secret is printed anew, since its own spelling of a value may be
-// folded or escaped in any way.
+// File gives both sides of a change as they may be shown. Where a YAML or JSON
+// file folds or escapes a secret so that its lines can't be masked one by one,
+// both sides are printed anew.
 func (m *Masker) File(change workcopy.Change) (before, after string) {
-	before, after = string(text.Decode(change.Before)), string(text.Decode(change.After))
 	if m == nil {
-		return before, after
+		return string(text.Decode(change.Before)), string(text.Decode(change.After))
 	}
-	oldDocuments, oldParses := parse(change.Path, change.Before)
-	newDocuments, newParses := parse(change.Path, change.After)
-	holdsSecret := replaceScalars(slices.Concat(oldDocuments, newDocuments), "", m.fileValue)
-	show := func(original string, documents []*yaml.Node, parses bool) string {
-		if parses && holdsSecret {
-			return m.Text(encode(documents))
-		}
-		return m.Text(replaceInLines(original, m.fileValue))
+	old, current := m.maskFile(change.Path, change.Before), m.maskFile(change.Path, change.After)
+	if old.linesSuffice && current.linesSuffice {
+		return old.byLines, current.byLines
 	}
-	return show(before, oldDocuments, oldParses), show(after, newDocuments, newParses)
+	return old.reprinted, current.reprinted
+}
+
+type maskedFile struct {
+	byLines, reprinted string
+	linesSuffice       bool
+}
+
+func (m *Masker) maskFile(name string, content []byte) maskedFile {
+	byLines := m.Text(replaceInLines(string(text.Decode(content)), m.fileValue))
+	documents, parses := parse(name, content)
+	if !parses {
+		return maskedFile{byLines, byLines, true}
+	}
+	replaceScalars(documents, "", m.fileValue)
+	fromLines, _ := parse(name, []byte(byLines))
+	return maskedFile{byLines, m.Text(encode(documents)), slices.Equal(scalars(documents), scalars(fromLines))}
+}
+
+func scalars(documents []*yaml.Node) (values []string) {
+	replaceScalars(documents, "", func(_, value string) string {
+		values = append(values, value)
+		return value
+	})
+	return values
 }
 
 // fileValue also hides a value that a template went on to put inside a Secret's value.
@@ -106,24 +124,23 @@ func encode(documents []*yaml.Node) string {
 	return out.String()
 }
 
-// replaceScalars visits the values among and below nodes, and reports whether any changed.
-func replaceScalars(nodes []*yaml.Node, key string, replace func(key, value string) string) (changed bool) {
+// replaceScalars visits the values among and below nodes.
+func replaceScalars(nodes []*yaml.Node, key string, replace func(key, value string) string) {
 	for _, node := range nodes {
 		switch node.Kind {
 		case yaml.ScalarNode:
 			if replaced := replace(key, node.Value); replaced != node.Value {
-				node.Value, node.Tag, changed = replaced, "!!str", true
+				node.Value, node.Tag = replaced, "!!str"
 			}
 		case yaml.MappingNode:
 			node.Style = 0 // a line an entry keeps the diff of a JSON file small
 			for i := 0; i < len(node.Content); i += 2 {
-				changed = replaceScalars(node.Content[i+1:i+2], node.Content[i].Value, replace) || changed
+				replaceScalars(node.Content[i+1:i+2], node.Content[i].Value, replace)
 			}
 		default:
-			changed = replaceScalars(node.Content, key, replace) || changed
+			replaceScalars(node.Content, key, replace)
 		}
 	}
-	return changed
 }
 
 // replaceInLines visits what follows the first = or : of each line, or else the line.

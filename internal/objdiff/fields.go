@@ -54,6 +54,10 @@ func mapFields(path Path, before, after map[string]any) []Field {
 		old, was := before[key]
 		current, is := after[key]
 		switch at := path.with(ByKey, key); {
+		case old == nil && isSmallMap(current):
+			fields = append(fields, Fields(at, map[string]any{}, current)...)
+		case current == nil && isSmallMap(old):
+			fields = append(fields, Fields(at, old, map[string]any{})...)
 		case !was:
 			fields = append(fields, Field{Op: Added, Path: at, New: current})
 		case !is:
@@ -63,6 +67,13 @@ func mapFields(path Path, before, after map[string]any) []Field {
 		}
 	}
 	return fields
+}
+
+// isSmallMap picks the maps that are told by their entries, so that a new
+// annotation reads the same whether or not it is the object's first.
+func isSmallMap(value any) bool {
+	entries, _ := value.(map[string]any)
+	return len(entries) > 0 && len(entries) <= 3
 }
 
 func listFields(path Path, before, after []any) []Field {
