@@ -39,17 +39,23 @@ func Extract(ctx context.Context, file, dir string, limits Limits) error {
 		return err
 	}
 	defer root.Close()
-	u := unpacker{root: root, limits: limits}
+	u := unpacker{root: root, limits: limits, isZip: format.Extension() == ".zip"}
 	return fault.Within(extractor.Extract(ctx, stream, u.add), "archive %q", file)
 }
 
 type unpacker struct {
 	root         *os.Root
 	limits, used Limits
+	isZip        bool
 }
 
 func (u *unpacker) add(_ context.Context, entry archives.FileInfo) error {
-	name := path.Clean(entry.NameInArchive)
+	name := entry.NameInArchive
+	if u.isZip {
+		name = strings.ReplaceAll(name, `\`, "/") // as Windows PowerShell writes them
+	}
+	isFolder := entry.IsDir() || strings.HasSuffix(name, "/")
+	name = path.Clean(name)
 	if !fs.ValidPath(name) {
 		return fault.New("entry %q lies outside the repository", entry.NameInArchive)
 	}
@@ -59,7 +65,7 @@ func (u *unpacker) add(_ context.Context, entry archives.FileInfo) error {
 	if isArchiverRecord(name) {
 		return nil
 	}
-	if entry.IsDir() {
+	if isFolder {
 		return u.root.MkdirAll(name, 0o700)
 	}
 	if err := u.root.MkdirAll(path.Dir(name), 0o700); err != nil {

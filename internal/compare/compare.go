@@ -123,7 +123,7 @@ func (c Comparison) compare(ctx context.Context, p pair) App {
 		app.Notes = []string{"The app is new, so all its objects count as added."}
 	case p.base.Err == nil && len(p.base.Foreign) != len(p.head.Foreign):
 		app.Uncompared = true
-		app.Notes = []string{"A source that this plugin does not render came or went, so the objects can't be compared here."}
+		app.Notes = []string{"On one side a source is not rendered by this plugin, as before a migration. `argocd app diff` can compare that."}
 		return app
 	case c.sameInputs(p, head):
 		return app

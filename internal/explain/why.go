@@ -130,6 +130,9 @@ func (q Question) unknownObject(known []string) error {
 	if alike := slices.DeleteFunc(slices.Clone(known), func(id string) bool { return !strings.Contains(id, q.name) }); len(alike) > 0 {
 		known = alike
 	}
+	if len(known) == 1 {
+		return unknown.Hint("did you mean %q?", known[0])
+	}
 	return unknown.Suggest(asked, known)
 }
 

@@ -63,11 +63,20 @@ func unset(mapping *yaml.Node, key string) {
 	}
 }
 
-// adopt gives a tree that came from JSON the key order, the comments and the
-// flow style of the YAML that it was read from.
+// adopt gives a tree that came from JSON the key order, the comments, the
+// quotes and the flow style of the YAML that it was read from.
 func adopt(node, original *yaml.Node) {
 	node.HeadComment, node.LineComment, node.FootComment = original.HeadComment, original.LineComment, original.FootComment
-	if node.Kind != original.Kind || node.Kind == yaml.ScalarNode {
+	if node.Kind != original.Kind {
+		return
+	}
+	if node.Kind == yaml.ScalarNode {
+		if node.Tag == "!!str" && node.Value == original.Value && !strings.Contains(node.Value, "\n") {
+			node.Style = original.Style & (yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle)
+			if original.Style&^node.Style != 0 { // a tag or a block said that it is a string
+				node.Style = yaml.DoubleQuotedStyle
+			}
+		}
 		return
 	}
 	node.Style = original.Style & yaml.FlowStyle
