@@ -2,6 +2,7 @@ package kustomize_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -182,4 +183,27 @@ func TestEditsAreNotSeenByLaterStages(t *testing.T) {
 	objects := chainOf("- kustomize: {namePrefix: one-}\n- kustomize: {nameSuffix: -two}\n",
 		files{"kustomization.yaml": "resources: [a.yaml]", "a.yaml": configMap("a")}).Objects(t)
 	wantNames(t, objects, "ConfigMap/a-two ConfigMap/one-a-two")
+}
+
+// kustomize's merge rebuilds every list that it passes, and loses entries that repeat a key or lack one.
+func TestMergePatchLeavesTheListsThatItDoesNotName(t *testing.T) {
+	const pod = `apiVersion: v1
+kind: Pod
+metadata: {name: dns}
+spec:
+  volumes: null
+  hostAliases: [{hostnames: [a]}, {ip: 10.0.0.1, hostnames: [b]}, {ip: 10.0.0.1, hostnames: [c]}]
+  containers:
+  - {name: one, image: a, env: [{name: A, value: "1"}, {name: A, value: "2"}], ports: [{containerPort: 53}, {containerPort: 53, protocol: UDP}]}
+  - {name: two, image: b, env: [{name: B, value: "1"}]}
+`
+	for _, target := range []string{"", "target: {kind: Pod}, "} {
+		objects := over(pod, `{patches: [{`+target+`patch: "{apiVersion: v1, kind: Pod, metadata: {name: dns},
+  spec: {containers: [{name: one, image: changed}, {name: two, env: [{name: B, value: changed}]}]}}"}]}`, nil).Objects(t)
+		wantSame(t, objects, parse(t, strings.NewReplacer("image: a", "image: changed", `B, value: "1"`, "B, value: changed").Replace(pod)))
+	}
+}
+
+func TestListingTheStreamAsAFileGetsAHint(t *testing.T) {
+	over(deployment, "{}", files{"kustomization.yaml": "resources: [all.yaml]"}).Fails(t, `"all.yaml" does not exist`, "already resources")
 }

@@ -86,6 +86,10 @@ func (f *folder) fileOrBase(location string) ([]*resource.Resource, *folder, err
 			return resources, nil, err
 		}
 		base, err := f.enter(location)
+		// A post-renderer's kustomization lists the file that Helm's output was saved to.
+		if err != nil && f.parent == nil && len(f.step.Stream) > 0 && isManifestName(location) && fault.From(err).Remedy == "" {
+			err = fault.From(err).Hint("if it stands for an earlier stage's objects, remove it: they are already resources")
+		}
 		return nil, base, err
 	}
 	// Only the server can tell a file's URL from a repository's.

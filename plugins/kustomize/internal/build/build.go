@@ -69,7 +69,7 @@ func Run(ctx context.Context, step *chain.Step, request Request) ([]object.Objec
 		if errors.Is(err, errSchemaReset) {
 			continue
 		}
-		if err != nil {
+		if err != nil || len(b.warnings) > 0 {
 			b.concealSecrets()
 		}
 		for _, warning := range b.warnings {

@@ -95,7 +95,7 @@ func (f *folder) fileFault(err error, location, name string) error {
 			names = append(names, entry.Name())
 		}
 		if near := fault.Nearest(path.Base(name), names); near != "" {
-			e.Remedy = "did you mean \"" + path.Join(path.Dir(location), near) + "\"?"
+			return e.Hint("did you mean %q?", path.Join(path.Dir(location), near))
 		}
 		return e
 	}

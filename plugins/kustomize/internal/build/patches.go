@@ -62,7 +62,7 @@ func (f *folder) applyPatch(all resmap.ResMap, patch types.Patch, kind, field st
 		if isJSONPatch {
 			err = f.applyOperations(target, operations, kind == patchKind)
 		} else {
-			err = merge(target, merges[0], mergeAsTarget)
+			err = f.merge(target, merges[0], mergeAsTarget)
 		}
 		if err != nil {
 			return fault.Within(Reword(err), "%s", name)
@@ -153,7 +153,7 @@ func (f *folder) mergeByName(all resmap.ResMap, patches []*resource.Resource, ap
 		}
 		for _, target := range targets {
 			name := describe(target)
-			if err := merge(target, patch.DeepCopy(), apply); err != nil {
+			if err := f.merge(target, patch.DeepCopy(), apply); err != nil {
 				return fault.Within(Reword(err), "%s", name)
 			}
 		}
@@ -164,12 +164,11 @@ func (f *folder) mergeByName(all resmap.ResMap, patches []*resource.Resource, ap
 // merger applies a strategic merge patch.
 type merger func(target, patch *resource.Resource) error
 
-// merge spares the merger a CRD's schemas, which it would walk, unless the patch can reach them.
-func merge(target, patch *resource.Resource, apply merger) error {
-	if nodes.Field(patch.YNode(), "spec") != nil || nodes.Field(patch.YNode(), "$patch") != nil {
-		nodes.Thaw(&target.RNode)
+// merge keeps a streamed object's other fields out of the merger's way.
+func (b *builder) merge(target, patch *resource.Resource, apply merger) error {
+	if b.streamed[target] != nil {
+		defer nodes.SetAside(&target.RNode, &patch.RNode)()
 	}
-	defer nodes.SetAside(&target.RNode)()
 	return apply(target, patch)
 }
 

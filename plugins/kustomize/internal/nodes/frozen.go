@@ -37,19 +37,6 @@ func Thaw(root *kyaml.RNode) {
 	}
 }
 
-// SetAside takes what is frozen out of the tree, until putBack is called.
-func SetAside(root *kyaml.RNode) (putBack func()) {
-	if node := versionsOf(root); node == nil || !isFrozen(node) {
-		return func() {}
-	}
-	pair := Take(Field(root.YNode(), "spec"), func(key string) bool { return key == "versions" })
-	return func() {
-		if spec := Field(root.YNode(), "spec"); spec != nil {
-			spec.Content = append(spec.Content, pair...)
-		}
-	}
-}
-
 // isFrozen is not misled by a file that uses the tag: a parsed node has a line.
 func isFrozen(node *yaml.Node) bool { return node.Tag == frozenTag && node.Line == 0 }
 
