@@ -168,4 +168,3 @@ func (e *executor) nested(run func(out *strings.Builder) error) (string, error) 
 	}
 	return out.String(), nil
 }
-

@@ -58,9 +58,9 @@ func describe(message string) *fault.Error {
 	}
 	switch {
 	case strings.HasPrefix(cause, "nil pointer evaluating"):
-		problem.Hint("a value on that path is not set")
+		return problem.Hint("a value on that path is not set")
 	case cause == `function "env" not defined`, cause == `function "expandenv" not defined`:
-		problem.Hint("templates cannot read the environment; declare a variable, and pass it as a value")
+		return problem.Hint("templates cannot read the environment; declare a variable, and pass it as a value")
 	}
 	return problem
 }

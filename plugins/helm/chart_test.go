@@ -17,7 +17,7 @@ func TestChartsThatCannotBeLoaded(t *testing.T) {
 	}{
 		{"", nil, `chart file "Chart.yaml" does not exist`},
 		{"", files{"app/Chart.yml": ""}, `did you mean "Chart.yml"?`},
-		{"chart: ../wbe", web, `did you mean "../web"?`},
+		{"chart: ../webb", web, `did you mean "../web"?`},
 		{"chart: ../../web", web, "outside the repository"},
 		{"chart: ../web/Chart.yaml", web, "neither a folder nor a .tgz"},
 		{"chart: oci://example.com/web", nil, "repoURL"},
