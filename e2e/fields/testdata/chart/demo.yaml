@@ -1,0 +1,1 @@
+who: named after the app

@@ -1,0 +1,3 @@
+who: first document
+---
+nested: {a: second document}

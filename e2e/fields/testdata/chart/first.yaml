@@ -1,0 +1,3 @@
+who: first
+nested: {a: first}
+list: [first]

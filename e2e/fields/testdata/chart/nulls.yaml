@@ -1,0 +1,3 @@
+who: null
+nested: {a: null}
+new: null

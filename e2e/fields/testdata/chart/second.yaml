@@ -1,0 +1,2 @@
+who: second
+nested: {a: second, c: second}

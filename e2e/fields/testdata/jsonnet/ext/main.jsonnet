@@ -1,0 +1,1 @@
+{ apiVersion: 'example.com/v1', kind: 'Thing', metadata: { name: 'a' }, spec: { value: std.extVar('value') } }

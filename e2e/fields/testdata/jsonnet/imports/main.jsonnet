@@ -1,0 +1,1 @@
+{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' }, data: { lib: import 'lib.libsonnet', near: importstr 'near.txt' } }

@@ -1,0 +1,3 @@
+# Labels each object with kustomize's version.
+resources: [../base]
+buildMetadata: [managedByLabel]
