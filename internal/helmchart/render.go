@@ -102,7 +102,6 @@ func (c *Chart) render(ctx context.Context, step *chain.Step, options Options) (
 	case helm4.name:
 		return c.renderLinked(ctx, step, helm4, options)
 	case helm3.name:
-		step.Volatile("it was rendered by Helm 3")
 		return c.renderLinked(ctx, step, helm3, options)
 	}
 	return c.renderWithBinary(ctx, step, options)

@@ -135,12 +135,11 @@ func TestARenderIsVolatileOnlyIfItCallsForTheClockOrChance(t *testing.T) {
 		`genPrivateKey "ed25519"`: true, `encryptAES "key" "text"`: true, `tpl "{{ randInt 0 9 }}" .`: true,
 		`or "set" (randAlphaNum 4)`: false, `sha256sum "now"`: false, `keys .Release`: false,
 	} {
-		if reason := outcomeOf(t, app("", showing(expression))).Volatile; (reason != "") != wantVolatile {
-			t.Errorf("%s: volatile because %q, want %v", expression, reason, wantVolatile)
+		for _, version := range []string{"version: v4", "version: v3"} {
+			if reason := outcomeOf(t, app(version, showing(expression))).Volatile; (reason != "") != wantVolatile {
+				t.Errorf("%s, %s: volatile because %q, want %v", version, expression, reason, wantVolatile)
+			}
 		}
-	}
-	if outcomeOf(t, app("version: v3", showing("1"))).Volatile == "" {
-		t.Error("a render by Helm 3 may be reused")
 	}
 }
 
