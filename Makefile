@@ -15,10 +15,14 @@ PKG      ?= ./...
 FUZZTIME ?= 10s
 E2E_TEST := go test -C e2e -count=1 -vet=off -timeout=45m
 
-.PHONY: build test vet lint fuzz tools e2e e2e-cluster bench
+.PHONY: build generate test vet lint fuzz tools e2e e2e-cluster bench
 
 build:
 	go build -ldflags='$(STRIP)' -o argocd-chain ./cmd/argocd-chain
+
+# The JSON Schemas, and the reference tables of docs/stages.
+generate:
+	go run -ldflags='$(STRIP)' ./internal/schema/generate
 
 test:
 	go test -timeout=30m -run='$(RUN)' ./...

@@ -72,10 +72,10 @@ func (l *lovely) leaveEdits(tool string, why error) {
 }
 
 func (l *lovely) kustomizeStage(file string) stage {
-	words := split(l.setting("KUSTOMIZE_PARAMS"), ' ')
-	for _, word := range words {
-		flag, _, _ := strings.Cut(word, "=")
-		if !slices.Contains([]string{"--enable-helm", "--load-restrictor", "LoadRestrictionsNone", "LoadRestrictionsRootOnly"}, flag) {
+	// These change no object, or are always on in a chain.
+	harmless := []string{"--enable-helm", "--load-restrictor", "LoadRestrictionsNone", "LoadRestrictionsRootOnly", "--reorder", "none", "legacy"}
+	for _, word := range split(l.setting("KUSTOMIZE_PARAMS"), ' ') {
+		if flag, _, _ := strings.Cut(word, "="); !slices.Contains(harmless, flag) {
 			l.leave(fault.New("%s in LOVELY_KUSTOMIZE_PARAMS", flag).Hint("functions and plugins of a kustomization resolve to the policy's tools"))
 		}
 	}

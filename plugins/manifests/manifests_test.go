@@ -33,6 +33,9 @@ func TestWhichFilesAreRead(t *testing.T) {
 		"files: [sub/d.yaml, '**/[ad].yaml']": "d a",
 		"files: [/shared/*, '*.{json,YML}']":  "z b c",
 		"files: ['../shared/*.yaml']":         "z",
+		"exclude: [./a.yaml, absent/**]":      "b c",
+
+		"{files: ['**/*.yaml', /shared/*], exclude: [sub/d.*, /shared/**]}": "a z",
 	} {
 		if got := strings.ReplaceAll(chaintest.Names(app(config, files).Objects(t)), "Pod/", ""); got != want {
 			t.Errorf("%s: got %s, want %s", config, got, want)
