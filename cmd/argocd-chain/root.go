@@ -25,8 +25,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fault.From(err).Hint("see %q", cmd.CommandPath()+" --help")
 	})
-	root.AddCommand(
-		newDoctorCommand(),
+	addGroup(root, "For the author of a chain:",
 		newRenderCommand(),
 		newExplainCommand(),
 		newDiffCommand(),
@@ -34,13 +33,24 @@ func newRootCommand() *cobra.Command {
 		newInputsCommand(),
 		newMigrateCommand(),
 		newSchemaCommand(),
+	)
+	addGroup(root, "In the sidecar:",
 		newServeCommand(),
 		newGenerateCommand(),
 		newParametersCommand(),
 		newProbeCommand(),
-		newVersionCommand(),
+		newDoctorCommand(),
 	)
+	root.AddCommand(newVersionCommand())
 	return root
+}
+
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, cmd := range commands {
+		cmd.GroupID = title
+		root.AddCommand(cmd)
+	}
 }
 
 // run executes one command line and returns its exit code.

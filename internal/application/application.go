@@ -13,6 +13,8 @@ import (
 	"argocd-chain/chain/object"
 )
 
+const group = "argoproj.io"
+
 // Application holds the fields of an Argo CD Application that decide what is rendered.
 type Application struct {
 	// File is where it was read from, as the user named it.
@@ -22,6 +24,8 @@ type Application struct {
 	Sources                               []Source
 	// MultiSource says that the sources are listed under spec.sources.
 	MultiSource bool
+	// IsSet marks an ApplicationSet, of which only the name is known.
+	IsSet bool
 }
 
 // Source is one source of an Application. The settings of Argo CD's own tools stay JSON.
@@ -90,7 +94,7 @@ func (s Source) Tools() []string {
 }
 
 // Is reports whether the object is an Argo CD Application.
-func Is(o object.Object) bool { return o.Kind == "Application" && o.Group() == "argoproj.io" }
+func Is(o object.Object) bool { return o.Kind == "Application" && o.Group() == group }
 
 // FromObject reads the Application that o holds.
 func FromObject(o object.Object) (Application, error) {

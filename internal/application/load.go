@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -33,7 +34,7 @@ func Load(name, shownAs string) ([]Application, error) {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && entry.Name() == ".git":
+		case entry.IsDir() && (entry.Name() == ".git" || isChartTemplates(folder, file)):
 			return fs.SkipDir
 		case entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(file)):
 			return nil
@@ -43,9 +44,6 @@ func Load(name, shownAs string) ([]Application, error) {
 			return err
 		}
 		found, err := Parse(data, filepath.Join(shownAs, file))
-		if err != nil && isTemplate(data) {
-			return nil
-		}
 		apps = append(apps, found...)
 		return err
 	})
@@ -56,11 +54,14 @@ func Load(name, shownAs string) ([]Application, error) {
 func mayHoldApplication(data []byte) bool {
 	data = text.Decode(data)
 	return bytes.Contains(data, []byte("argoproj.io/")) &&
-		regexp.MustCompile(`(?m)(^|^- |^  |[{,]\s*)["']?kind["']?:\s*["']?Application\b`).Match(data)
+		regexp.MustCompile(`(?m)(^|^- |^  |[{,]\s*)["']?kind["']?:\s*["']?Application(Set)?\b`).Match(data)
 }
 
-// isTemplate recognises the templates of an app-of-apps chart.
-func isTemplate(data []byte) bool { return bytes.Contains(data, []byte("{{")) }
+// isChartTemplates recognises an app-of-apps chart, whose Applications exist only once it is rendered.
+func isChartTemplates(folder fs.FS, dir string) bool {
+	_, err := fs.Stat(folder, path.Join(path.Dir(dir), "Chart.yaml"))
+	return path.Base(dir) == "templates" && err == nil
+}
 
 // Parse reads the Applications among the objects of one file.
 func Parse(data []byte, file string) ([]Application, error) {
@@ -70,6 +71,9 @@ func Parse(data []byte, file string) ([]Application, error) {
 	}
 	var apps []Application
 	for _, o := range objects {
+		if o.Kind == "ApplicationSet" && o.Group() == group {
+			apps = append(apps, Application{File: file, Name: o.Name, IsSet: true})
+		}
 		if !Is(o) {
 			continue
 		}
@@ -81,12 +85,6 @@ func Parse(data []byte, file string) ([]Application, error) {
 		apps = append(apps, app)
 	}
 	return apps, nil
-}
-
-// NoneIn is the fault for a file or folder that holds no Application.
-func NoneIn(name string) error {
-	return fault.New("%q holds no Argo CD Application", name).
-		Hint("for an ApplicationSet, save the output of `argocd appset generate -o yaml` and name that file")
 }
 
 func inFile(err error, file string) error {

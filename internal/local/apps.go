@@ -47,6 +47,12 @@ func (c *Checkout) Apps() ([]App, error) {
 	var apps []App
 	fileOf := map[string]string{}
 	for _, a := range c.Applications {
+		if a.IsSet {
+			set := fault.New("ApplicationSet %q needs Argo CD to generate its Applications", a.Name).
+				Hint("save the output of `argocd appset generate -o yaml`, and name that file")
+			apps = append(apps, App{Name: "ApplicationSet/" + a.Name, File: a.File, Foreign: fault.All(inFile(set, a.File))})
+			continue
+		}
 		app := c.app(a)
 		if other, taken := fileOf[app.Name]; taken {
 			return nil, fault.New("Application %q is in both %s and %s", app.Name, other, a.File).Hint("give --app a folder that holds only one of them")

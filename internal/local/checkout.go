@@ -72,7 +72,7 @@ func (c *Checkout) open(ctx context.Context) (err error) {
 			return err
 		}
 		if len(c.Applications) == 0 {
-			return application.NoneIn(app)
+			return fault.New("%q holds no Argo CD Application", app)
 		}
 	}
 	if name := filepath.Base(c.options.Dir); name == "chain.yaml" || name == "chain.yml" {

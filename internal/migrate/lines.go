@@ -17,6 +17,9 @@ type splice struct {
 }
 
 func (d *document) editLines() ([]byte, error) {
+	if strings.ContainsAny(d.text, "\u0085\u2028\u2029") {
+		return nil, errors.New("the parser counts lines that are none")
+	}
 	lines := strings.Split(strings.TrimSuffix(d.text, "\n"), "\n")
 	var splices []splice
 	for _, e := range d.entries {

@@ -68,6 +68,10 @@ func New(checkout *local.Checkout, file string, options Options) (*Plan, error) 
 	changed := false
 	for i := range document.entries {
 		entry := &document.entries[i]
+		if entry.object.Kind == "ApplicationSet" {
+			plan.Leftovers = append(plan.Leftovers, fault.New("ApplicationSet %q stays as it is", entry.object.Name).
+				Hint("migrate one Application that it generates, and turn what varies between them into variables"))
+		}
 		if !application.Is(entry.object) {
 			continue
 		}

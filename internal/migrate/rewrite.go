@@ -75,7 +75,7 @@ func sourceOf(app *yaml.Node, index int) *yaml.Node {
 
 func parseDocument(data []byte) (*document, error) {
 	decoded := string(text.Decode(data))
-	d := &document{text: strings.ReplaceAll(decoded, "\r\n", "\n"), crlf: strings.Contains(decoded, "\r\n")}
+	d := &document{text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decoded), crlf: strings.Contains(decoded, "\r\n")}
 	objects, err := object.Parse([]byte(d.text))
 	if err != nil {
 		return nil, err
