@@ -96,7 +96,7 @@ func replaceByName[T any](own, given []T, name func(T) string) []T {
 }
 
 func (c *Config) addLabels(k *types.Kustomization) error {
-	into := &k.CommonLabels
+	into := &k.CommonLabels //nolint:staticcheck // deprecated, and what `kustomize edit` writes
 	if c.LabelWithoutSelector && len(c.CommonLabels) > 0 {
 		at := slices.IndexFunc(k.Labels, func(label types.Label) bool {
 			return !label.IncludeSelectors && label.IncludeTemplates == c.LabelIncludeTemplates

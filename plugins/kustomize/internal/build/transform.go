@@ -73,6 +73,7 @@ func (f *folder) builtinOrigin(kind string) *resource.Origin {
 	return origin
 }
 
+//nolint:staticcheck // kustomize still honours its deprecated fields
 func (f *folder) transformations(all *accumulator) (list []transformation) {
 	specs := all.specs
 	add := func(field, kind string, apply func(resmap.ResMap) error) {

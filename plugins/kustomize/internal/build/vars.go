@@ -11,6 +11,8 @@ import (
 )
 
 // addVars ties each of the deprecated `vars` to its object, which may be renamed later.
+//
+//nolint:staticcheck // kustomize still honours them
 func (f *folder) addVars(all *accumulator) error {
 	for i, v := range f.Vars {
 		id := resid.NewResIdWithNamespace(v.ObjRef.GVK(), v.ObjRef.Name, v.ObjRef.Namespace)
