@@ -109,6 +109,18 @@ func TestHooksAreKeptAndTransformed(t *testing.T) {
 	chaintest.WantField(t, objects[2], "spec.template.spec.containers", `[{"envFrom":[{"configMapRef":{"name":"p-twin"}}],"image":"nginx:2"}]`)
 }
 
+func TestBlankNameGetsNoPrefix(t *testing.T) {
+	stream := documents("{apiVersion: batch/v1, kind: Job, metadata: {generateName: a-, name: null}}",
+		"{apiVersion: batch/v1, kind: Job, metadata: {generateName: b-, name: ''}}")
+	wantUnchanged(t, over(stream, "{namePrefix: p-, nameSuffix: -s}", nil).Objects(t), stream)
+}
+
+func TestNameWithACommaCannotBeChanged(t *testing.T) {
+	stream := configMap("'a,b'")
+	wantUnchanged(t, over(stream, "{}", nil).Objects(t), stream)
+	over(stream, "{namePrefix: p-}", nil).Fails(t, "a comma in its name")
+}
+
 func TestNamelessObjectCanBeNamed(t *testing.T) {
 	objects := over("{apiVersion: batch/v1, kind: Job, metadata: {generateName: a-}}",
 		`{namePrefix: p-, patches: [{target: {kind: Job}, patch: "[{op: add, path: /metadata/name, value: job}]"}]}`, nil).Objects(t)

@@ -76,7 +76,11 @@ func Reword(err error) error {
 }
 
 func fromPanic(cause any) error {
-	return fault.Within(Reword(fmt.Errorf("%v", cause)), "kustomize gave up")
+	err := fmt.Errorf("%v", cause)
+	if strings.Contains(err.Error(), "number of previous names") {
+		return fault.New("kustomize cannot change an object with a comma in its name or namespace").Hint("rename it")
+	}
+	return fault.Within(Reword(err), "kustomize gave up")
 }
 
 // describe names an object in a way that is safe to show.

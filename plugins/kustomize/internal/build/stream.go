@@ -16,7 +16,9 @@ import (
 type streamed struct {
 	identity identity
 	// hidden is the object's own annotations that kustomize would take for its notes.
-	hidden      []*yaml.Node
+	hidden []*yaml.Node
+	// blankName is a name key with a null or empty value, which a prefix would extend.
+	blankName   []*yaml.Node
 	nameless    bool
 	localConfig bool
 }
@@ -31,10 +33,12 @@ func (f *folder) addStream(all *accumulator) error {
 		resources[i] = &resource.Resource{RNode: *nodes.FromJSON(o.JSON())}
 	}
 	for _, r := range appendUnchecked(all, resources) {
+		nameless := r.GetName() == ""
 		f.streamed[r] = &streamed{
 			identity:    identityOf(r),
 			hidden:      nodes.Take(annotationsOf(r), isNote),
-			nameless:    nodes.Field(metadataOf(r), "name") == nil,
+			blankName:   nodes.Take(metadataOf(r), func(key string) bool { return nameless && key == "name" }),
+			nameless:    nameless,
 			localConfig: isLocalConfig(r),
 		}
 	}
@@ -74,6 +78,9 @@ func (b *builder) tidyNameless() {
 
 // restore takes kustomize's notes off the object, and gives it its own back.
 func (s *streamed) restore(r *resource.Resource, isDropped func(key string) bool) error {
+	if metadata := metadataOf(r); metadata != nil && nodes.Field(metadata, "name") == nil {
+		metadata.Content = append(metadata.Content, s.blankName...)
+	}
 	own := &yaml.Node{Kind: yaml.MappingNode, Content: s.hidden}
 	dropAnnotations(r, func(key string) bool { return isDropped(key) || nodes.Field(own, key) != nil })
 	if len(s.hidden) == 0 {
