@@ -48,15 +48,22 @@ type findings struct {
 	faults fault.List
 }
 
-func (f *findings) add(at *fieldPath, format string, args ...any) *fault.Error {
+func (f *findings) add(at *fieldPath, format string, args ...any) finding {
 	place := describe(f.object)
 	if at != nil {
 		place += ": " + at.String()
 	}
 	found := fault.New("%s: %s", place, fmt.Sprintf(format, args...))
 	f.faults = append(f.faults, found)
-	return found
+	return finding{found}
 }
+
+// finding is a fault that is recorded already, and can still get a hint.
+type finding struct{ fault *fault.Error }
+
+func (f finding) hint(format string, args ...any) { f.fault.Remedy = fmt.Sprintf(format, args...) }
+
+func (f finding) suggest(name string, known []string) { *f.fault = *f.fault.Suggest(name, known) }
 
 // addAll records the messages of one of Kubernetes' own rules.
 func (f *findings) addAll(at *fieldPath, messages []string) {
@@ -70,14 +77,14 @@ func (f *findings) addAll(at *fieldPath, messages []string) {
 func (f *findings) addUnknown(at *fieldPath, known []string) {
 	found := f.add(at, "unknown field")
 	if near := fault.Nearest(at.key, known); near != "" {
-		found.Hint("did you mean %q?", near)
+		found.hint("did you mean %q?", near)
 	}
 }
 
 func (f *findings) addMistyped(at *fieldPath, want, got string) {
 	found := f.add(at, "must be %s, not %s", want, got)
 	if want == aString && (got == aNumber || got == aBoolean) {
-		found.Hint("put the value in quotes")
+		found.hint("put the value in quotes")
 	}
 }
 

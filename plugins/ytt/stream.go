@@ -65,7 +65,7 @@ func objectsOf(documents *yamlmeta.DocumentSet, places places) ([]object.Object,
 			for _, found := range fault.All(err) {
 				found.Cause = places.of(document.Position) + ": " + parserLine.ReplaceAllString(found.Cause, "")
 				if found.Remedy == "" {
-					found.Hint("data values need #@data/values or dataValuesFiles, an overlay needs #@overlay/match, and a file for a later stage needs inPlace")
+					found = found.Hint("data values need #@data/values or dataValuesFiles, an overlay needs #@overlay/match, and a file for a later stage needs inPlace")
 				}
 				faults = append(faults, found)
 			}
