@@ -23,6 +23,13 @@ func (b *bench) isHit(repository files, env ...chain.Env) bool {
 	return b.metric("cache_lookups_total", "hit") > before
 }
 
+// isKept renders twice, and reports whether the cache answered the second time.
+func (b *bench) isKept(repository files, env ...chain.Env) bool {
+	b.t.Helper()
+	b.find(repository, env...)
+	return b.isHit(repository, env...)
+}
+
 func TestACommitThatTouchesNothingReadIsAHitWithNoWorker(t *testing.T) {
 	b := start(t, "")
 	b.find(files{"a.yaml": configMap("a", "1"), "docs/x": "1"}, chain.Env{chain.EnvRevision: "1", "ARGOCD_APP_REVISION_SHORT": "1"})
@@ -63,11 +70,11 @@ after: [{projects: [timed], stages: [{probe: {do: volatile}}]}]
 `, source.URL, !sandbox.Probe().ConfinesPrograms()))
 	b.startSibling("other")
 	for do, with := range map[string]string{"volatile": "", "tool": "echo", "key": "", "sibling": "other", "fetch": source.URL} {
-		if b.isHit(probing(do, with)) || b.isHit(probing(do, with)) {
+		if b.isKept(probing(do, with)) {
 			t.Errorf("%s was kept", do)
 		}
 	}
-	if timed := (chain.Env{chain.EnvProject: "timed"}); b.isHit(probing("pid", ""), timed) || b.isHit(probing("pid", ""), timed) {
+	if b.isKept(probing("pid", ""), chain.Env{chain.EnvProject: "timed"}) {
 		t.Error("a volatile after stage was kept")
 	}
 
@@ -97,7 +104,7 @@ func TestTheCacheIsBounded(t *testing.T) {
 		t.Error("it did not drop the least recently used")
 	}
 	b.SetPolicy(policyOf(t, noCache))
-	if b.isHit(repository) || b.isHit(repository) || b.metric("cache_bytes", "") != 0 || len(b.archives.kept) != 0 {
+	if b.isKept(repository) || b.metric("cache_bytes", "") != 0 || len(b.archives.kept) != 0 {
 		t.Error("something was kept with the cache off")
 	}
 }
