@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -23,7 +24,9 @@ func TestScripts(t *testing.T) {
 				env.Setenv("GIT_"+role+"_EMAIL", "test@example.com")
 			}
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-			return nil
+			examples, err := filepath.Abs("../../examples")
+			env.Setenv("EXAMPLES", examples)
+			return err
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fails": fails, "commit": commit},
 	})

@@ -140,7 +140,7 @@ func describe(err error) error {
 		"Destination", "destination", "Namespace", "namespace").Replace(wrong.Field)
 	problem := fault.New("%s can't be of type %s", field, given)
 	if wrong.Type.String() == "string" && (given == "number" || given == "bool") {
-		problem.Hint("put the value in quotes; Kubernetes refuses it too")
+		return problem.Hint("put the value in quotes; Kubernetes refuses it too")
 	}
 	return problem
 }

@@ -188,7 +188,7 @@ func (c *Checkout) checkFolder(dir string) error {
 	parent, name := path.Split(dir)
 	missing := noFolder(c.Files, path.Clean(parent), parent, name)
 	if missing.Remedy == "" || parent == "" && !strings.HasPrefix(missing.Remedy, "did you mean") {
-		missing.Hint("run this in a clone of the app's repository, or name one with --root")
+		return missing.Hint("run this in a clone of the app's repository, or name one with --root")
 	}
 	return missing
 }
@@ -199,9 +199,9 @@ func foreign(a application.Application, index int, why string) *fault.Error {
 	case a.MultiSource:
 		f = fault.New("source %d of Application %q %s", index+1, a.Name, why).Hint("render one source at a time, with --source")
 	case strings.HasPrefix(why, "names the plugin"):
-		f.Hint("if that is this plugin's name, give it with --plugin-name")
+		f = f.Hint("if that is this plugin's name, give it with --plugin-name")
 	default:
-		f.Hint("`argocd-chain migrate` turns a native source into a chain")
+		f = f.Hint("`argocd-chain migrate` turns a native source into a chain")
 	}
 	f.File = a.File
 	return f

@@ -71,8 +71,19 @@ func (m *Masker) maskFile(name string, content []byte) maskedFile {
 		return maskedFile{byLines, byLines, true}
 	}
 	replaceScalars(documents, "", m.fileValue)
+	m.maskComments(documents)
 	fromLines, _ := parse(name, []byte(byLines))
 	return maskedFile{byLines, m.Text(encode(documents)), slices.Equal(scalars(documents), scalars(fromLines))}
+}
+
+// maskComments covers ytt's code, which stands in comments.
+func (m *Masker) maskComments(nodes []*yaml.Node) {
+	for _, node := range nodes {
+		for _, comment := range []*string{&node.HeadComment, &node.LineComment, &node.FootComment} {
+			*comment = replaceInLines(*comment, m.fileValue)
+		}
+		m.maskComments(node.Content)
+	}
 }
 
 func scalars(documents []*yaml.Node) (values []string) {

@@ -122,12 +122,16 @@ func (m *Masker) Value(id object.ID, path objdiff.Path, value any) any {
 	switch {
 	case id.IsSecret() && holdsSecretData(path):
 		return m.token(text)
-	case len(path) == 2 && path[0].Text == "metadata" && isString:
+	case isString && identifies(path):
 		return m.Name(text)
 	case isString || len(text) >= shortestPart && m.Text(text) != text:
 		return m.Text(text)
 	}
 	return value
+}
+
+func identifies(path objdiff.Path) bool {
+	return slices.Contains([]string{"apiVersion", "kind", "metadata.name", "metadata.namespace"}, path.String())
 }
 
 func holdsSecretData(path objdiff.Path) bool {

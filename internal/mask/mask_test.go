@@ -30,6 +30,7 @@ func TestFilesShowNoSecret(t *testing.T) {
 		"escaped":          {`zebra"\1`, "a.json", `{"x": "\u007aebra\"\\1", "kept": 1}`},
 		"folded":           {"zebra one zebra two", "a.yaml", "x: >-\n  zebra\n  one zebra\n  two\nkept: yes"},
 		"block":            {pem, "a.yaml", "x: |\n  " + strings.ReplaceAll(strings.TrimSpace(pem), "\n", "\n  ") + "\nkept: yes"},
+		"comment":          {"u:zebra-1@db", "a.yaml", "#@ pw = \"zebra-1\"\nx: [zebra-1]\nkept: yes"},
 		"dotenv":           {"u:zebra-1@db", ".env", "X='zebra-1'\r\nkept=1"},
 		"template":         {"zebra-1", "a.yaml", "{{ if .x }}\nx: {{ default \"zebra-1\" .y }}\nkept: {{ end }}"},
 		"docker login":     {`{"auth":"` + base64.StdEncoding.EncodeToString([]byte("u:zebra-1")) + `"}`, "a.yaml", "x: zebra-1\nkept: yes"},

@@ -125,7 +125,7 @@ func (b builder) value(t reflect.Type) *node {
 	case text:
 		return &node{Type: scalar}
 	case boolean:
-		return b.anyOf(&node{Type: []string{"boolean"}}, &node{Type: []string{"string"}, Pattern: "^([Tt]rue|[Ff]alse|[Yy]es|[Nn]o|[Oo]n|[Oo]ff)$"})
+		return b.anyOf(&node{Type: []string{"boolean"}}, &node{Type: []string{"string"}, Pattern: "^(true|True|false|False|[Yy]es|[Nn]o|[Oo]n|[Oo]ff)$"})
 	case integer:
 		return b.anyOf(&node{Type: []string{"integer"}}, &node{Type: []string{"string"}, Pattern: "^[-+]?[0-9]+$"})
 	case oneOrMore:
