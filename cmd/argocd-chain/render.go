@@ -11,6 +11,7 @@ import (
 	"argocd-chain/chain/object"
 	"argocd-chain/internal/local"
 	"argocd-chain/internal/outdir"
+	"argocd-chain/internal/terminal"
 )
 
 type renderFlags struct {
@@ -109,7 +110,7 @@ func (f *renderFlags) encode(objects ...object.Object) ([]byte, error) {
 	}
 	var lines bytes.Buffer
 	for _, o := range objects {
-		lines.Write(o.JSON())
+		lines.Write(terminal.JSON(o.JSON()))
 		lines.WriteByte('\n')
 	}
 	return lines.Bytes(), nil

@@ -138,9 +138,11 @@ func (r Report) Text(stdout, stderr io.Writer) error {
 
 // JSON prints the whole report.
 func (r Report) JSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(r)
+	text, err := json.MarshalIndent(r, "", "  ")
+	if err == nil {
+		_, err = w.Write(append(terminal.JSON(text), '\n'))
+	}
+	return err
 }
 
 // GitHub prints a workflow command for each finding, which GitHub Actions shows at its line.

@@ -20,6 +20,12 @@ func TestControlCharactersAreSpelledOut(t *testing.T) {
 	}
 }
 
+func TestJSONKeepsItsValue(t *testing.T) {
+	if got, want := string(JSON([]byte("[\n\"ü\u009b\x7f\u202e\"]"))), "[\n"+`"ü\u009b\u007f\u202e"]`; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestOffATerminalThereIsNoColourNorProgress(t *testing.T) {
 	var out strings.Builder
 	StartProgress(&out, "working").Stop()

@@ -3,6 +3,7 @@
 package terminal
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -22,11 +23,20 @@ func Line(s string) string {
 	return spellOut(s, func(r rune) bool { return r != '\t' && steers(r) })
 }
 
+// JSON escapes the control characters that JSON allows in a string. The value stays the same.
+func JSON(data []byte) []byte {
+	return []byte(replace(string(data), func(r rune) bool { return r >= ' ' && steers(r) }, func(r rune) string { return fmt.Sprintf(`\u%04x`, r) }))
+}
+
 func steers(r rune) bool {
-	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+	return unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
 func spellOut(s string, unsafe func(rune) bool) string {
+	return replace(s, unsafe, func(r rune) string { return strings.Trim(strconv.QuoteRuneToASCII(r), "'") })
+}
+
+func replace(s string, unsafe func(rune) bool, escape func(rune) string) string {
 	s = strings.ToValidUTF8(s, "\uFFFD")
 	if !strings.ContainsFunc(s, unsafe) {
 		return s
@@ -34,7 +44,7 @@ func spellOut(s string, unsafe func(rune) bool) string {
 	var b strings.Builder
 	for _, r := range s {
 		if unsafe(r) {
-			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+			b.WriteString(escape(r))
 		} else {
 			b.WriteRune(r)
 		}
