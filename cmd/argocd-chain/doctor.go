@@ -23,7 +23,7 @@ plugins and the kernel's sandbox, and say how to mend each problem.
 Run it inside the sidecar. It runs none of the policy's programs, contacts no remote,
 and exits 1 if a check fails.`,
 		Example: `  argocd-chain doctor --policy policy.yaml
-  kubectl -n argocd exec deploy/argocd-repo-server -c chain -- argocd-chain doctor`,
+  kubectl -n argocd exec deployment/argocd-repo-server -c argocd-chain -- argocd-chain doctor`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			self, err := os.Executable()

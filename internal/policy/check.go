@@ -24,13 +24,18 @@ type checker struct {
 
 // report adds a fault unless the field has one already, or is absent, which
 // decoding reports where it matters.
-func (c *checker) report(field, format string, args ...any) *fault.Error {
+func (c *checker) report(field, format string, args ...any) reported {
 	e := fault.New("%s %s", field, fmt.Sprintf(format, args...)).At("%s", field)
 	if e.Line = c.lines[field]; c.given(field) && !c.faulty(field) {
 		c.faults = append(c.faults, e)
 	}
-	return e
+	return reported{e}
 }
+
+// reported is a fault on the list, which may still get a hint.
+type reported struct{ fault *fault.Error }
+
+func (r reported) hint(text string) { r.fault.Remedy = text }
 
 func (c *checker) given(field string) bool { return c.lines[field] > 0 }
 
@@ -84,7 +89,7 @@ func (c *checker) policy(p *Policy, kinds []chain.Kind) {
 func (c *checker) limits(l Limits) {
 	const leastMemory = 64 * MiB // a worker cannot start with less
 	if l.Memory < leastMemory {
-		c.report("limits.memory", "must be at least %s", leastMemory).Hint("a number with no unit counts bytes")
+		c.report("limits.memory", "must be at least %s", leastMemory).hint("a number with no unit counts bytes")
 	}
 	positive := map[string]int64{
 		"timeout": int64(l.Timeout), "repoSize": int64(l.RepoSize), "files": int64(l.Files),
@@ -92,7 +97,7 @@ func (c *checker) limits(l Limits) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(positive)) {
 		if positive[name] <= 0 {
-			c.report("limits."+name, "must be more than 0").Hint("leave it out for the default")
+			c.report("limits."+name, "must be more than 0").hint("leave it out for the default")
 		}
 	}
 	if l.Queue < 0 {
@@ -112,7 +117,7 @@ func (c *checker) tool(name string, t Tool) Tool {
 	}
 	for i, kind := range t.Kinds {
 		if !pluginKind.MatchString(kind) {
-			c.report(index(field+".kinds", i), "must be apiVersion/kind").Hint("such as example.com/v1/SecretGenerator")
+			c.report(index(field+".kinds", i), "must be apiVersion/kind").hint("such as example.com/v1/SecretGenerator")
 		}
 	}
 	c.program(field, &t.Program)
@@ -124,7 +129,7 @@ func (c *checker) version(tool, name string, v Version) Version {
 	field := "versions." + tool + "." + name
 	c.name(field, name)
 	if tool == "helm" && (name == "v3" || name == "v4") {
-		c.report(field, "is the name of a built-in Helm").Hint("name the binary by its full version, such as v3.16.3")
+		c.report(field, "is the name of a built-in Helm").hint("name the binary by its full version, such as v3.16.3")
 	}
 	if !c.given(field + ".path") {
 		c.report(field, "needs a path")
@@ -138,7 +143,7 @@ func (c *checker) version(tool, name string, v Version) Version {
 func (c *checker) program(field string, p *Program) {
 	// An empty pin is most likely a template that lost its value.
 	if !sha256Hex.MatchString(p.SHA256) {
-		c.report(field+".sha256", "must be 64 hex digits").Hint("sha256sum prints them")
+		c.report(field+".sha256", "must be 64 hex digits").hint("sha256sum prints them")
 	}
 	c.access(field, &p.Access)
 }
@@ -146,7 +151,7 @@ func (c *checker) program(field string, p *Program) {
 func (c *checker) access(field string, a *Access) {
 	for i, name := range a.Env {
 		if !variableName.MatchString(name) {
-			c.report(index(field+".env", i), "must be the name of a variable").Hint("its value comes from the sidecar's environment")
+			c.report(index(field+".env", i), "must be the name of a variable").hint("its value comes from the sidecar's environment")
 		}
 	}
 	for i := range a.Read {
@@ -171,7 +176,7 @@ func (c *checker) remote(field string, r *Remote) {
 		c.report(field+"."+logins[1], "cannot be used together with %s", logins[0])
 	}
 	if r.PlainHTTP && !strings.HasPrefix(strings.ToLower(r.URL), "oci://") {
-		c.report(field+".plainHTTP", "is for oci:// addresses only").Hint("write an http:// address instead")
+		c.report(field+".plainHTTP", "is for oci:// addresses only").hint("write an http:// address instead")
 	}
 	c.scope(field, r.Scope)
 }
@@ -180,11 +185,11 @@ func (c *checker) remote(field string, r *Remote) {
 func (c *checker) address(field, text string, schemes ...string) {
 	switch u, err := url.Parse(text); {
 	case strings.Contains(text, "*"):
-		c.report(field, "takes no globs").Hint("an address also matches all that lies below its path")
+		c.report(field, "takes no globs").hint("an address also matches all that lies below its path")
 	case err != nil || u.Hostname() == "" || !slices.Contains(schemes, u.Scheme):
 		c.report(field, "must start with %s:// and a host", strings.Join(schemes, "://, "))
 	case u.User != nil:
-		c.report(field, "must hold no credentials").Hint("put them in usernameFile and passwordFile")
+		c.report(field, "must hold no credentials").hint("put them in usernameFile and passwordFile")
 	case u.RawQuery != "" || u.Fragment != "":
 		c.report(field, "must have no query and no fragment")
 	}
@@ -207,13 +212,13 @@ func (c *checker) scope(field string, s Scope) {
 
 func (c *checker) globs(field string, globs []string) {
 	if len(globs) == 0 {
-		c.report(field, "is empty, which could mean everyone or no one").Hint("leave it out for everyone, or remove the entry")
+		c.report(field, "is empty, which could mean everyone or no one").hint("leave it out for everyone, or remove the entry")
 	}
 	for i, glob := range globs {
 		if glob == "" || !doublestar.ValidatePattern(glob) {
 			c.report(index(field, i), "is no valid glob")
 		} else if strings.HasPrefix(glob, "!") {
-			c.report(index(field, i), "cannot exclude with !").Hint("list what the entry is for")
+			c.report(index(field, i), "cannot exclude with !").hint("list what the entry is for")
 		}
 	}
 }
@@ -227,7 +232,7 @@ func (c *checker) name(field, name string) {
 // executable leaves a bare name for a lookup on PATH.
 func (c *checker) executable(field string, path *string) {
 	if strings.Contains(*path, " ") && !strings.Contains(*path, "/") {
-		c.report(field, "holds a space, but no shell will split it").Hint("give each argument an entry of its own")
+		c.report(field, "holds a space, but no shell will split it").hint("give each argument an entry of its own")
 	}
 	if *path == "" || strings.Contains(*path, "/") {
 		c.path(field, path)
