@@ -38,7 +38,7 @@ func Parse(data []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return (&expander{unmask: unmask}).expand(root, 0)
 		case err != nil:
-			return nil, fault.Syntax(err)
+			return nil, fault.SyntaxIn([]byte(masked), err)
 		case IsNull(document.Content[0]):
 		case root != nil:
 			return nil, faultAt(document.Content[0], "a second document starts here").Hint("the file holds one document")

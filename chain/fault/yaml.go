@@ -1,12 +1,28 @@
 package fault
 
 import (
+	"bytes"
 	"regexp"
 	"strconv"
 	"strings"
 )
 
 var yamlLine = regexp.MustCompile(`^(?:.*?yaml: )?(?:line (\d+): )?(.*)`)
+
+// A no-break space where YAML needs a space, as text pasted from a web page has.
+var misplacedNoBreakSpace = regexp.MustCompile(`(?m)^ *(?:-|[^\s#"']+:)?\x{A0}`)
+
+// SyntaxIn is Syntax for a caller that has the text, in which it looks for a
+// cause that neither the parser nor an editor shows.
+func SyntaxIn(text []byte, err error) *Error {
+	at := misplacedNoBreakSpace.FindIndex(text)
+	if at == nil {
+		return Syntax(err)
+	}
+	e := New("invalid YAML: a no-break space (U+00A0) stands for a space").Hint("type the line's spaces again")
+	e.Line = 1 + bytes.Count(text[:at[1]], []byte("\n"))
+	return e
+}
 
 // Syntax rewords a YAML parser's error without the text that it may quote. The
 // fault's Line counts from the start of what was parsed, and is 0 if unknown.

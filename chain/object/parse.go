@@ -47,7 +47,7 @@ func (d document) appendObjects(objects []Object) ([]Object, error) {
 	if value == nil {
 		var err error
 		if value, err = ValueToJSON(d.text); err != nil {
-			return nil, d.syntaxFault(fault.Syntax(err))
+			return nil, d.syntaxFault(fault.SyntaxIn(d.text, err))
 		}
 	}
 	if string(value) == "null" {
@@ -71,7 +71,7 @@ var opensObject = regexp.MustCompile(`^\s*(?:[-{\["'&!?%]|[^\s:]+\s*:(?:\s|$))`)
 func (d document) syntaxFault(e *fault.Error) error {
 	line, content := d.firstContent()
 	switch {
-	case !opensObject.Match(content):
+	case e.Remedy == "" && !opensObject.Match(content):
 		e = fault.New("stray text where an object should start")
 	case e.Line > 0:
 		line = d.line + e.Line - 1

@@ -66,6 +66,7 @@ func TestParseNamesTheLineAndQuotesNothing(t *testing.T) {
 		first + "\npassword: hunter2\n":               "line 7: not a Kubernetes object: it has no apiVersion and no kind",
 		first + "Fetching hunter2\n" + configMap("b"): "line 6: stray text where an object should start",
 		first + "a: 1\nb: hunter2: 3\n":               "line 7: invalid YAML: mapping values are not allowed",
+		first + "a:\u00a0hunter2\nb: 1\n":             "line 6: invalid YAML: a no-break space",
 		first + "a: *hunter2\n":                       "line 6: invalid YAML: an alias names no anchor",
 		first + "a: {{ hunter2 }}\n":                  "line 6: invalid YAML: a key is not a plain value",
 		first + "a: !!int hunter2\n":                  "line 6: invalid YAML: a value does not fit its !!tag",

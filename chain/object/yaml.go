@@ -77,7 +77,7 @@ func stringNode(s string) *yaml.Node {
 }
 
 func needsQuotes(s string) bool {
-	if s == "" || strings.ContainsAny(s, "\u0085\u2028\u2029") {
+	if s == "" || strings.Contains(s, "\u0085") || strings.Contains(s, "\u2028") || strings.Contains(s, "\u2029") {
 		return true
 	}
 	if len(s) <= len("false") {

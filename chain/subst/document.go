@@ -54,7 +54,7 @@ func (d *document) rewrite(source string) (string, error) {
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			syntax := fault.Syntax(err)
+			syntax := fault.SyntaxIn([]byte(masked), err)
 			line := max(syntax.Line, 1)
 			syntax.Line = 0
 			return "", fault.Within(syntax, "line %d", line)
