@@ -12,6 +12,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -89,6 +90,8 @@ func (p *probe) do(ctx context.Context, step *chain.Step) (string, error) {
 		return "", errors.New("it failed")
 	case "large":
 		return strings.Repeat("x", 2<<20), nil
+	case "churn":
+		runtime.KeepAlive(bytes.Repeat([]byte{1}, 32<<20))
 	case "volatile":
 		step.Volatile("it read the clock")
 	case "environ":

@@ -39,6 +39,8 @@ type lease struct {
 	scratch string
 	jobs    int
 	expiry  *time.Timer
+	// resting says that it was told to give its heap back after its last job.
+	resting bool
 }
 
 // pool keeps workers: spares, which belong to nobody yet, and idle ones, which
@@ -53,8 +55,9 @@ type pool struct {
 	starting int
 	idle     []*lease // the longest idle first
 	leased   map[*lease]bool
-	mostIdle int
-	closed   bool
+	// turns is how many workers may be busy, and so how many may hold a grown heap. Twice as many may be idle.
+	turns  int
+	closed bool
 	// chores are the starts and ends that no request waits for.
 	chores sync.WaitGroup
 }
@@ -101,7 +104,8 @@ func (p *pool) take(o owner) *lease {
 		if l.owner == o {
 			l.expiry.Stop()
 			p.idle = slices.Delete(p.idle, i, i+1)
-			p.leased[l] = true
+			p.leased[l], l.resting = true, false
+			p.makeRoom()
 			return l
 		}
 	}
@@ -118,7 +122,18 @@ func (p *pool) track(l *lease) bool {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.leased[l] = true
+	p.makeRoom()
 	return !p.closed
+}
+
+// makeRoom rests the longest idle workers, so that many tenants need hardly more memory than one.
+func (p *pool) makeRoom() {
+	for _, l := range p.idle[:max(0, len(p.idle)-max(0, p.turns-len(p.leased)))] {
+		if !l.resting {
+			l.resting = true
+			l.Rest()
+		}
+	}
 }
 
 func (p *pool) start() (*worker.Process, error) {
@@ -160,7 +175,7 @@ func (p *pool) keep(l *lease) {
 			p.retire(i)
 		}
 	})
-	if len(p.idle) > p.mostIdle {
+	if len(p.idle) > 2*p.turns {
 		p.retire(0)
 	}
 }
@@ -185,11 +200,11 @@ func (l *lease) end() {
 	_ = sandbox.RemoveAll(l.scratch) // what stays goes with the supervisor's folder
 }
 
-// reset retires the idle workers, and from now on keeps at most so many.
-func (p *pool) reset(mostIdle int) {
+// reset retires the idle workers, and sizes the pool for so many at once.
+func (p *pool) reset(turns int) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.mostIdle = mostIdle
+	p.turns = turns
 	for len(p.idle) > 0 {
 		p.retire(0)
 	}

@@ -134,6 +134,33 @@ func TestIdleWorkersAreBoundedAndEndWithTheSupervisor(t *testing.T) {
 	}
 }
 
+func TestAnIdleWorkerGivesItsHeapBackForAnotherTenant(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it reads /proc")
+	}
+	b := start(t, "limits: {concurrency: 1, cache: 0}")
+	pid := b.find(probing("churn", "")).PID
+	residentMiB := func() int {
+		var size, resident, shared int
+		statm, _ := os.ReadFile("/proc/" + pid + "/statm")
+		if _, err := fmt.Sscan(string(statm), &size, &resident, &shared); err != nil {
+			t.Fatal(err)
+		}
+		return (resident - shared) * os.Getpagesize() >> 20
+	}
+	if b.workers.idle[0].resting {
+		t.Error("it rests with no other at work")
+	}
+	b.find(probing("pid", ""), chain.Env{chain.EnvProject: "bank"})
+	if !b.workers.idle[0].resting {
+		t.Error("it was not told to rest")
+	}
+	eventually(t, "a smaller worker", func() bool { return residentMiB() < 24 })
+	if again := b.find(probing("pid", "")).PID; again != pid {
+		t.Errorf("worker %s took the place of %s", again, pid)
+	}
+}
+
 func TestTheFolderOfACrashedSupervisorIsSwept(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	running := start(t, "")

@@ -105,7 +105,7 @@ func (s *Supervisor) SetPolicy(p *policy.Policy) {
 	}
 	s.rendering.resize(turns)
 	s.admission.resize(capacity{slots: 4 * workers, share: workers + 1, queue: p.Limits.Queue})
-	s.workers.reset(2 * workers)
+	s.workers.reset(workers)
 	s.results.reset(int64(p.Limits.Cache))
 	s.archives.reset(int64(p.Limits.Cache))
 }

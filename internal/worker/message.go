@@ -50,6 +50,8 @@ type order struct {
 	Setup *Setup `cbor:",omitempty"`
 	Job   *Job   `cbor:",omitempty"`
 	Reply *reply `cbor:",omitempty"`
+	// Rest asks an idle worker to give its heap back.
+	Rest bool `cbor:",omitempty"`
 }
 
 // report is a message from a worker. One of its parts is set.

@@ -90,6 +90,13 @@ func (p *Process) Confine(ctx context.Context, setup Setup) error {
 	return err
 }
 
+// Rest has an idle worker give its heap back now, which makes its next job a little slower.
+func (p *Process) Rest() {
+	if frame, err := encodeFrame(order{Rest: true}, nil, unbounded); err == nil {
+		_ = p.link.send(frame, nil) // the next job finds out if the worker has ended
+	}
+}
+
 // Hooks are what a running job may ask of the supervisor.
 type Hooks struct {
 	Host chain.Host

@@ -95,6 +95,8 @@ func (w *worker) serve() error {
 			return err
 		case next.Reply != nil:
 			w.replies.deliver(next.Reply)
+		case next.Rest:
+			go debug.FreeOSMemory()
 		case next.Job != nil:
 			next.Job.AfterStream = stream
 			assignments <- assignment{next.Job, reader.file}
