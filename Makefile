@@ -68,6 +68,7 @@ $(eval $(call tool,registry,e2e/tools/registry,.))
 tools: $(addprefix $(E2E_BIN)/,argocd3 argocd2 helm3 helm4 kustomize kustomize57 ytt sops registry)
 
 e2e: tools
+	@$(if $(CORPUS),:,echo 'CORPUS is not set, so the tests on the corpus are skipped')
 	$(E2E_TEST) -run='$(RUN)' $(PKG)
 
 # KUBE_BIN may name a folder that has kube-apiserver and etcd already.

@@ -49,7 +49,7 @@ func TestVariablesAreAnnouncedAsParameters(t *testing.T) {
 		got := map[string]string{}
 		for _, parameter := range details.Plugin.ParametersAnnouncement {
 			got[parameter.Name] = fmt.Sprintf("required=%t default=%q", parameter.Required, parameter.String_)
-			if parameter.Name == "ENV" && !(strings.Contains(parameter.Tooltip, "Which overlay to apply") && strings.Contains(parameter.Tooltip, "prod")) {
+			if parameter.Name == "ENV" && (!strings.Contains(parameter.Tooltip, "Which overlay to apply") || !strings.Contains(parameter.Tooltip, "prod")) {
 				t.Errorf("the tooltip %q lacks the description or the choices", parameter.Tooltip)
 			}
 		}

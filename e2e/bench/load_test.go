@@ -2,6 +2,7 @@ package bench
 
 import (
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -67,6 +68,10 @@ func (b *benchmark) memory(t *testing.T) {
 	l := b.load(t)
 	peak := func(plugin *harness.Plugin) float64 {
 		defer plugin.Stop()
+		// Among 64 busy programs the sampler would hardly run, and so would miss their peak.
+		if err := syscall.Setpriority(syscall.PRIO_PGRP, plugin.Pid(), 19); err != nil {
+			t.Fatal(err)
+		}
 		return peakMemory(t, plugin.Pid(), func() { l.send(t, plugin, atOnce, atOnce) })
 	}
 	peer, ours := peak(startPeer(t)), peak(startOurs(t, uncached))

@@ -81,7 +81,7 @@ func method(t *testing.T, cases []string, reps int) string {
 - "uncached" is our server with no reuse of results, and "unchanged" has the default policy. At the socket, each request for a case
   carries a new commit that changes a file which the app does not read. The repo-server is asked to pass over its own cache.
 - Memory is the peak of the summed PSS of a server and all its descendants, sampled with pauses of 20 ms. Temporary files are not counted.
-- Every reply was checked to hold the same objects as the other side's.
+- Every reply was checked for the number of its objects and, where there are two sides, against the other side's objects.
 `, runtime.NumCPU(), model, runtime.Version(), harness.IsOffline(), version("helm4", "version", "--short"), version("kustomize", "version"), strings.Join(cases, ", "), reps)
 }
 
