@@ -87,7 +87,10 @@ func (r *run) runApp(ctx context.Context, at folder, outcome *Outcome) error {
 	if err != nil {
 		return err
 	}
-	p.ancestors = []string{at.Dir}
+	// A shared or inline chain is not its folder's, and so may include that.
+	if from.isFoldersOwn {
+		p.ancestors = []string{at.Dir}
+	}
 	if r.request.Trace {
 		for _, v := range p.scope.declared {
 			outcome.Variables = append(outcome.Variables, VariableReport{Name: v.name, Type: string(v.valueType), Value: v.value, Origin: v.origin})

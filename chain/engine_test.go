@@ -115,6 +115,10 @@ func TestParametersChooseTheChain(t *testing.T) {
 	wantNames(t, with(`[{"name":"chain-file","string":"../shared/web.yaml"}]`), "a")
 	inline := fmt.Sprintf(`{"name":"chain","string":%q}`, chaintest.Header+"stages: [manifests: {files: [a.yaml]}, emit: {}]")
 	wantNames(t, with("["+inline+"]"), "a emit")
+	c.Files["app/chain.yaml"], c.Files["wrap.yml"] = chaintest.Header+"stages: [manifests: {}]", chaintest.Header+"stages: [include: {path: .}, emit: {}]"
+	wantNames(t, with(`[{"name":"chain-file","string":"/wrap.yml"}]`), "a emit")
+	c.Files["app/chain.yaml"] = c.Files["wrap.yml"]
+	with(`[{"name":"chain-file","string":"chain.yaml"}]`).Fails(t, "cycle: /app -> /app")
 	with(`[{"name":"chain-file","string":"/shard/web.yaml"}]`).Fails(t, `chain file "/shard/web.yaml" does not exist`, `"/shared/web.yaml"?`)
 	with(`[{"name":"chain-file","string":"../../etc/passwd"}]`).Fails(t, "outside the repository")
 	with(`[{"name":"chain-file","string":"x"},`+inline+`]`).Fails(t, "both given")

@@ -24,6 +24,8 @@ type source struct {
 	// file is its name from the root, if it is a file.
 	file string
 	text []byte
+	// isFoldersOwn is set for the chain that the Application's folder has or implies.
+	isFoldersOwn bool
 }
 
 // locateForApp finds the chain that an Application's parameters name, or else its folder's.
@@ -49,7 +51,9 @@ func (f folder) locateForApp(parameters []Parameter) (source, error) {
 	case file != "":
 		return f.readChain(file)
 	}
-	return f.locate()
+	own, err := f.locate()
+	own.isFoldersOwn = true
+	return own, err
 }
 
 func (f folder) readChain(file string) (source, error) {
