@@ -66,14 +66,14 @@ func (s *plannedStage) decode(n *yaml.Node, r *run, at folder) fault.List {
 	faults = append(faults, fault.All(config.Decode(options, &s.options, config.Options{Lines: s.lines}))...)
 	scope := s.chain.scope
 	scope.sawBroken = false
-	runs, more := matches(scope, s.options.When)
+	s.substituter = &subst.Substituter{Scope: scope, Keep: s.options.Keep}
+	runs, more := matches(scope, s.substituter, s.options.When)
 	faults = append(faults, more...)
 	s.skipped = !runs
 	if body == nil {
 		return faults
 	}
 
-	s.substituter = &subst.Substituter{Scope: scope, Keep: s.options.Keep}
 	for i, glob := range s.options.Keep {
 		if _, err := path.Match(glob, ""); err != nil {
 			faults = append(faults, fault.New("keep: %q is not a valid glob", glob).At("keep[%d]", i))

@@ -112,7 +112,7 @@ func (s *scope) Names() []string {
 }
 
 // matches evaluates a stage's when.
-func matches[Values ~[]string](s *scope, when map[string]Values) (bool, fault.List) {
+func matches[Values ~[]string](s *scope, substituter *subst.Substituter, when map[string]Values) (bool, fault.List) {
 	all := true
 	var faults fault.List
 	for _, name := range slices.Sorted(maps.Keys(when)) {
@@ -126,8 +126,17 @@ func matches[Values ~[]string](s *scope, when map[string]Values) (bool, fault.Li
 			faults = append(faults, fault.New("when: %s has no value to match", name).At("when.%s", name).Hint(`write "" for the empty string`))
 		}
 		matched := false
-		for i, wanted := range when[name] {
-			if v := s.byName[name]; v != nil && v.valueType != "" {
+		for i, written := range when[name] {
+			substituted, err := substituter.Text(written)
+			wanted := substituted.Text
+			switch v := s.byName[name]; {
+			case err != nil:
+				faults = append(faults, fault.From(err).At("when.%s[%d]", name, i))
+			case v == nil || v.valueType == "":
+			case wanted != written:
+				// Another variable may hold what this one cannot, which is just no match.
+				wanted, _ = v.valueType.Normalize(wanted)
+			default:
 				var e *fault.Error
 				if wanted, e = v.check(wanted, "when"); e != nil {
 					faults = append(faults, e.At("when.%s[%d]", name, i))

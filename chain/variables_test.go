@@ -113,3 +113,13 @@ func TestAnnounceNeedsNoValues(t *testing.T) {
 		t.Errorf("got %s (%v)", got, err)
 	}
 }
+
+func TestWhenMayCompareTwoVariables(t *testing.T) {
+	c := app(`vars: {REGION: {enum: [eu, us]}, PRIMARY: {default: eu}}
+stages: [emit: {name: a}, {emit: {name: b}, when: {REGION: "${PRIMARY}"}}]`, nil)
+	c.Request.Vars = map[string]string{"REGION": "eu"}
+	wantNames(t, c, "a b")
+	c.Request.Vars["PRIMARY"] = "none"
+	wantNames(t, c, "a")
+	app(`stages: [emit: {}, {emit: {}, when: {ARGOCD_APP_NAME: "${NAEM}"}}]`, nil).Fails(t, "${NAEM} is not a declared variable")
+}
