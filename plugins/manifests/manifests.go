@@ -13,6 +13,7 @@ import (
 	"argocd-chain/chain"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/object"
+	"argocd-chain/chain/text"
 )
 
 // Kind is the manifests stage.
@@ -59,10 +60,18 @@ func (c *Config) Run(_ context.Context, step *chain.Step) ([]object.Object, erro
 		if c.excludes(step, name) {
 			continue
 		}
-		found, err := read(step, name)
+		found, err := read(step, name, c.isNamed(step, name))
 		objects, faults = append(objects, found...), append(faults, fault.All(err)...)
 	}
 	return objects, faults.Err()
+}
+
+// isNamed reports whether files lists a file by its own path, and not through a glob.
+func (c *Config) isNamed(step *chain.Step, name string) bool {
+	return slices.ContainsFunc(c.Files, func(written string) bool {
+		listed, _ := step.Path(written) // Glob has passed it
+		return listed == name
+	})
 }
 
 func (c *Config) excludes(step *chain.Step, name string) bool {
@@ -94,21 +103,22 @@ func (c *Config) folderFiles(step *chain.Step) ([]string, error) {
 	return names, nil
 }
 
-func read(step *chain.Step, name string) ([]object.Object, error) {
+func read(step *chain.Step, name string, isNamed bool) ([]object.Object, error) {
 	shown := step.Rel(name)
 	data, err := step.ReadFile("file", shown)
 	if err != nil {
 		return nil, err
 	}
+	data = text.Decode(data)
 	// Such as .sops.yaml and .argocd-source.yaml.
 	isSettings := strings.HasPrefix(path.Base(name), ".") && !bytes.Contains(data, []byte("apiVersion"))
-	if isSettings || bytes.Contains(data, []byte(skipMark)) {
+	if !isNamed && (isSettings || bytes.Contains(data, []byte(skipMark))) {
 		return nil, nil
 	}
 	objects, err := object.Parse(data)
 	if err != nil {
 		e := fault.From(fault.Within(err, "%s", shown))
-		if strings.Contains(e.Cause, "not a Kubernetes object") {
+		if !isNamed && strings.Contains(e.Cause, "not a Kubernetes object") {
 			e = e.Hint("if the file is no manifest, list the others under files, or put # %s in it", skipMark)
 		}
 		return nil, e

@@ -55,3 +55,13 @@ func TestNoFileIsLostInSilence(t *testing.T) {
 	app("", chaintest.Files{"a.yaml": pod("a"), "b.jsonnet": "{}"}).Fails(t, "b.jsonnet would be left out")
 	app("", chaintest.Files{"kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization"}).Fails(t, "kustomize stage")
 }
+
+func TestFileThatIsNamedIsNeverPassedOver(t *testing.T) {
+	files := chaintest.Files{"a.yaml": pod("a"), "debug.yaml": "# +argocd:skip-file-rendering\n" + pod("debug"), ".slip.yaml": "kind: Pod"}
+	for config, want := range map[string]string{"files: ['*.yaml']": "Pod/a", "files: ['*.yaml', ./debug.yaml]": "Pod/a Pod/debug"} {
+		if got := chaintest.Names(app(config, files).Objects(t)); got != want {
+			t.Errorf("%s: got %s, want %s", config, got, want)
+		}
+	}
+	app("files: [a.yaml, .slip.yaml]", files).Fails(t, ".slip.yaml: line 1", "no apiVersion")
+}
