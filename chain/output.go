@@ -10,9 +10,8 @@ import (
 
 // unreadOutput is a file of objects that are in no stream until a stage reads it.
 type unreadOutput struct {
-	stage     *plannedStage
-	name      string // with links resolved
-	timesRead int
+	stage *plannedStage
+	name  string // with links resolved
 }
 
 func (x *execution) writeOutput(stage *plannedStage, objects []object.Object) error {
@@ -36,23 +35,16 @@ func (x *execution) writeOutput(stage *plannedStage, objects []object.Object) er
 		return stage.place(fault.List{fault.New("output %q replaces that of %s, which nothing has read", x.at.Rel(stage.output), x.unread[i].stage.label()).
 			At("output").Hint("give each stage its own file")})
 	}
-	x.unread = append(x.unread, unreadOutput{stage: stage, name: name, timesRead: files.TimesRead(name)})
+	x.unread = append(x.unread, unreadOutput{stage: stage, name: name})
 	return nil
 }
 
 // noteReads settles the outputs that a stage read. One that it only rewrote, as
 // envsubst does, still needs a reader.
 func (x *execution) noteReads(stage *plannedStage, before *workcopy.FS) {
-	files := x.at.Files
-	var unread []unreadOutput
-	for _, u := range x.unread {
-		timesRead := files.TimesRead(u.name)
-		if timesRead == u.timesRead || stage.role == Modifier && files.WrittenSince(before, u.name) {
-			u.timesRead = timesRead
-			unread = append(unread, u)
-		}
-	}
-	x.unread = unread
+	x.unread = slices.DeleteFunc(x.unread, func(u unreadOutput) bool {
+		return before.WasRead(u.name) && (stage.role != Modifier || !x.at.Files.WrittenSince(before, u.name))
+	})
 }
 
 func (x *execution) checkOutputsRead() error {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 )
 
@@ -24,11 +25,12 @@ type FS struct {
 	overlay map[string]map[string]*entry
 }
 
-// entry is an immutable part of the overlay.
+// entry is a part of the overlay, which forks share. Only read ever changes.
 type entry struct {
 	removed bool
 	mode    fs.FileMode // type bits only
 	data    []byte      // a file's content or a link's target
+	read    atomic.Bool
 }
 
 // New lays an empty overlay over base, whose links must be readable through
@@ -175,15 +177,26 @@ func (f *FS) ReadLink(name string) (string, error) {
 
 // ReadFile implements fs.ReadFileFS.
 func (f *FS) ReadFile(name string) ([]byte, error) {
+	real, data, err := f.load(name)
+	if err == nil {
+		f.markRead(real)
+	}
+	return data, err
+}
+
+// Peek is ReadFile for one who may not use the content, and so does not count for WasRead.
+func (f *FS) Peek(name string) ([]byte, error) {
+	_, data, err := f.load(name)
+	return data, err
+}
+
+func (f *FS) load(name string) (real string, data []byte, err error) {
 	real, found, err := f.resolve(name, true)
 	if err != nil {
-		return nil, pathError("open", name, err)
+		return "", nil, pathError("open", name, err)
 	}
-	data, err := f.content(real, found)
-	if err == nil {
-		f.base.countRead(real)
-	}
-	return data, pathError("read", name, err)
+	data, err = f.content(real, found)
+	return real, data, pathError("read", name, err)
 }
 
 func (f *FS) content(real string, found info) ([]byte, error) {

@@ -39,12 +39,24 @@ func (f *FS) Reads() []Read {
 	})
 }
 
-// TimesRead counts how often this copy and its forks gave out a file's content.
-// The name is one that Resolve returned.
-func (f *FS) TimesRead(real string) int {
-	f.base.mu.Lock()
-	defer f.base.mu.Unlock()
-	return f.base.timesRead[real]
+// WasRead reports whether a written file's content was given out, by this copy or
+// by a fork that shares it. The name is one that Resolve returned.
+func (f *FS) WasRead(real string) bool {
+	e := f.written(real)
+	return e != nil && e.read.Load()
+}
+
+// MarkRead makes WasRead true of a file that Peek gave out.
+func (f *FS) MarkRead(name string) {
+	if real, _, err := f.resolve(name, true); err == nil {
+		f.markRead(real)
+	}
+}
+
+func (f *FS) markRead(real string) {
+	if e := f.written(real); e != nil {
+		e.read.Store(true)
+	}
 }
 
 // Fingerprint digests what the reads would see in base. Two bases with the same
@@ -84,23 +96,16 @@ type recorder struct {
 	mu        sync.Mutex
 	reads     map[Read]bool
 	described map[string]info
-	timesRead map[string]int
 }
 
 func newRecorder(base fs.FS) *recorder {
-	return &recorder{base: base, reads: map[Read]bool{}, described: map[string]info{}, timesRead: map[string]int{}}
+	return &recorder{base: base, reads: map[Read]bool{}, described: map[string]info{}}
 }
 
 func (r *recorder) note(op Op, name string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.reads[Read{op, name}] = true
-}
-
-func (r *recorder) countRead(name string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.timesRead[name]++
 }
 
 func (r *recorder) lstat(name string) (info, error) {

@@ -212,3 +212,18 @@ func TestSameFingerprintMeansSameView(t *testing.T) {
 		t.Errorf("only %d pairs were alike", alike)
 	}
 }
+
+func TestEachForkKnowsWhetherItsOwnFileWasRead(t *testing.T) {
+	files := workcopy.New(fstest.MapFS{})
+	one, other := files.Fork(), files.Fork()
+	for _, fork := range []*workcopy.FS{one, other} {
+		if err := fork.WriteFile("out.yaml", nil); err != nil {
+			t.Fatal(err)
+		}
+	}
+	_, readErr := one.Fork().ReadFile("out.yaml")
+	_, peekErr := other.Peek("out.yaml")
+	if readErr != nil || peekErr != nil || !one.WasRead("out.yaml") || other.WasRead("out.yaml") {
+		t.Errorf("read: %v (%v), peeked at: %v (%v)", one.WasRead("out.yaml"), readErr, other.WasRead("out.yaml"), peekErr)
+	}
+}

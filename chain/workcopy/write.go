@@ -153,21 +153,12 @@ func (f *FS) ChangesSince(earlier *FS) []Change {
 	slices.Sort(names)
 	var changes []Change
 	for _, name := range slices.Compact(names) {
-		before, existed := earlier.peek(name)
-		after, exists := f.peek(name)
+		before, beforeErr := earlier.Peek(name)
+		after, afterErr := f.Peek(name)
+		existed, exists := beforeErr == nil, afterErr == nil
 		if existed != exists || !bytes.Equal(before, after) {
 			changes = append(changes, Change{Path: name, Before: before, After: after, Added: !existed, Removed: !exists})
 		}
 	}
 	return changes
-}
-
-// peek reads a file without counting as its reader.
-func (f *FS) peek(name string) ([]byte, bool) {
-	real, found, err := f.resolve(name, true)
-	if err != nil {
-		return nil, false
-	}
-	data, err := f.content(real, found)
-	return data, err == nil
 }
