@@ -39,6 +39,15 @@ func (f *FS) Reads() []Read {
 	})
 }
 
+// IsWritten reports whether a file's content is this copy's own, and not the base's.
+func (f *FS) IsWritten(name string) bool {
+	if len(f.overlay) == 0 {
+		return false
+	}
+	real, _, err := f.resolve(name, true)
+	return err == nil && f.written(real) != nil
+}
+
 // WasRead reports whether a written file's content was given out, by this copy or
 // by a fork that shares it. The name is one that Resolve returned.
 func (f *FS) WasRead(real string) bool {
@@ -48,6 +57,9 @@ func (f *FS) WasRead(real string) bool {
 
 // MarkRead makes WasRead true of a file that Peek gave out.
 func (f *FS) MarkRead(name string) {
+	if len(f.overlay) == 0 {
+		return
+	}
 	if real, _, err := f.resolve(name, true); err == nil {
 		f.markRead(real)
 	}

@@ -26,7 +26,12 @@ type Source struct {
 }
 
 // Chart is the files of a chart and of all its dependencies. Rendering does not change it.
-type Chart struct{ root *bundle }
+type Chart struct {
+	root *bundle
+	// carried names the files of the working copy that only .Files can reach.
+	files   *workcopy.FS
+	carried []string
+}
 
 // Load reads a chart, and brings in the dependencies that it does not vendor.
 func Load(ctx context.Context, step *chain.Step, source Source) (*Chart, error) {
@@ -47,7 +52,7 @@ func Load(ctx context.Context, step *chain.Step, source Source) (*Chart, error) 
 		return nil, err
 	}
 	l.warnOfGaps(root)
-	return &Chart{root: root}, nil
+	return &Chart{root: root, files: step.Files, carried: l.carried}, nil
 }
 
 // File returns a file of the chart itself, such as "values.yaml". The caller must not change it.
@@ -58,8 +63,9 @@ func (c *Chart) IsArchive() bool { return c.root.packed }
 
 // loader gathers one chart, within one allowance.
 type loader struct {
-	step *chain.Step
-	room *allowance
+	step    *chain.Step
+	room    *allowance
+	carried []string
 }
 
 func (l *loader) open(ctx context.Context, source Source) (*bundle, error) {

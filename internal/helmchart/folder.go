@@ -43,7 +43,7 @@ func (l *loader) read(name string, info fs.FileInfo) ([]byte, error) {
 	if err := l.room.takeEntry(info.Size()); err != nil {
 		return nil, fault.Within(err, "%s", l.step.Rel(name))
 	}
-	data, err := l.step.Files.ReadFile(name)
+	data, err := l.step.Files.Peek(name)
 	if err != nil {
 		return nil, l.step.Unreadable("file", l.step.Rel(name), err)
 	}
@@ -107,5 +107,10 @@ func (w *folderWalk) visit(name string, entry fs.DirEntry) error {
 	}
 	data, err := w.read(full, info)
 	w.files = append(w.files, file{name, data})
+	if isOnlyCarried(name) {
+		w.carried = append(w.carried, full)
+	} else {
+		w.step.Files.MarkRead(full)
+	}
 	return err
 }

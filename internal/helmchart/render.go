@@ -98,6 +98,7 @@ func (c *Chart) render(ctx context.Context, step *chain.Step, options Options) (
 	if err := rejectEncryptedDefaults(step, c.root); err != nil {
 		return nil, err
 	}
+	c.markCarried(options)
 	switch options.Helm {
 	case helm4.name:
 		return c.renderLinked(ctx, step, helm4, options)
