@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -117,4 +118,24 @@ func TestLocalRunUsesHelmRepositories(t *testing.T) {
 	c := newClient(t, forTheSidecar).started(local)
 	c.want(index(s.URL+"/charts"), "apiVersion: v1")
 	c.wantError(index(s.URL+"/others"), "do not list")
+}
+
+// U+0130 has the lower case "i", but the name that is dialled for it is another domain's.
+func TestCredentialsDoNotReachAHostThatOnlyLooksListed(t *testing.T) {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/away" {
+			redirects("http://g\u0130t.example.test/")(w, r)
+			return
+		}
+		if r.Host != "git.example.test" {
+			t.Errorf("%s was sent %q", r.Host, r.Header.Get("Authorization"))
+		}
+		echoesLogin(w, r)
+	}))
+	defer proxy.Close()
+	c := newClient(t, withPassword(t, policy.Remote{URL: "http://git.example.test"}, "pw"))
+	c.proxy = func(*url.URL) (*url.URL, error) { return url.Parse(proxy.URL) }
+	c.want(file("http://git.example.test/"), "login:Basic cm9ib3Q6cHc=")
+	c.wantError(file("http://g\u0130t.example.test/"), "not ASCII")
+	c.wantError(file("http://git.example.test/away"), "not ASCII")
 }

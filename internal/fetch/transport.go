@@ -7,9 +7,11 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
+	"unicode"
 
 	"argocd-chain/chain/fault"
 )
@@ -68,6 +70,10 @@ func (g guard) RoundTrip(request *http.Request) (*http.Response, error) {
 // prepare gives a request the credentials that are its URL's own, and returns
 // the transport that may carry it.
 func (g guard) prepare(request *http.Request) (*http.Transport, error) {
+	// Such a name is mapped before it is dialled, so the rules would judge one host and another be asked.
+	if strings.ContainsFunc(request.URL.Host, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return nil, fault.New("its host's name is not ASCII").Hint("write an international name in its xn-- form")
+	}
 	source, err := g.sourceOf(request)
 	if err != nil {
 		return nil, err
