@@ -22,7 +22,7 @@ func (f *Fetcher) read(ctx context.Context, j *job, r io.Reader, size int64) ([]
 	r = io.LimitReader(r, j.limit+1)
 	body, err := io.ReadAll(io.LimitReader(r, largeBody))
 	if err == nil && len(body) == largeBody {
-		turn := f.turns.of(j.access.tenant.Project)
+		turn := f.turns.of(j.access.tenant.Party())
 		select {
 		case turn <- struct{}{}:
 			body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), r))
@@ -42,10 +42,10 @@ func (j *job) tooLarge() error {
 		Hint("vendor what you need of it into the repository")
 }
 
-// turns holds a lock for each project, which a context can stop waiting for.
+// turns holds a lock for each party, which a context can stop waiting for.
 type turns struct{ locks sync.Map }
 
-func (t *turns) of(project string) chan struct{} {
-	lock, _ := t.locks.LoadOrStore(project, make(chan struct{}, 1))
+func (t *turns) of(party string) chan struct{} {
+	lock, _ := t.locks.LoadOrStore(party, make(chan struct{}, 1))
 	return lock.(chan struct{})
 }

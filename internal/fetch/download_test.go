@@ -101,3 +101,17 @@ func TestLargeDownloadsOfOneProjectTakeTurns(t *testing.T) {
 	c.timeout = time.Minute
 	c.want(file(s.URL), large)
 }
+
+func TestLargeDownloadsTakeTurnsByRepositoryWhereNoProjectIsKnown(t *testing.T) {
+	large := strings.Repeat("x", largeBody+1)
+	s := newSite(t, says(large))
+	slow := newClient(t, s.remote("")).as("")
+	other := slow
+	slow.view.Tenant.Repo, other.view.Tenant.Repo = "git.example.com/slow", "git.example.com/other"
+	slow.want(file(s.URL), large)
+	slow.turns.locks.Range(func(_, turn any) bool {
+		turn.(chan struct{}) <- struct{}{}
+		return true
+	})
+	other.want(file(s.URL), large)
+}

@@ -28,6 +28,14 @@ func TenantOf(env chain.Env) Tenant {
 	return Tenant{Project: env[chain.EnvProject], Repo: NormalizeRepo(env[chain.EnvRepoURL]), Inline: env.HasInlineChain()}
 }
 
+// Party names those who take turns as one: a project or, where Argo CD sends none, a repository.
+func (t Tenant) Party() string {
+	if t.Project == "" {
+		return "/" + t.Repo
+	}
+	return t.Project
+}
+
 // Scope picks the tenants that an entry is for. With neither list it picks all.
 type Scope struct {
 	Projects []string `json:"projects" doc:"Globs, one of which the AppProject's name must match. Default: any project."`

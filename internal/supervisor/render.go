@@ -47,12 +47,8 @@ func (s *Supervisor) newTask(request chain.Request) *task {
 
 // wait takes the task through a gate.
 func (t *task) wait(ctx context.Context, g *gate) (leave func(), err error) {
-	party := t.tenant.Project
-	if party == "" { // Argo CD 2 sends none
-		party = "/" + t.tenant.Repo
-	}
 	start := time.Now()
-	leave, err = g.enter(ctx, party)
+	leave, err = g.enter(ctx, t.tenant.Party())
 	t.waited += time.Since(start)
 	switch {
 	case errors.Is(err, errQueueFull):
