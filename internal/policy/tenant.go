@@ -81,17 +81,22 @@ func (t Tenant) hasRepo() bool { return t.Repo != "" && !strings.HasPrefix(t.Rep
 var (
 	plainHost = regexp.MustCompile(`^(|[a-z0-9_.-]+|\[[0-9a-f:.]+\])(:[1-9][0-9]*)?$`)
 	portFirst = regexp.MustCompile(`^([0-9]+|\*)(/|$)`)
+	// hostInUser is what git, outside HTTP, reads as a host or the end of one, even before an @.
+	hostInUser = regexp.MustCompile(`(\[|%5b|%2f).*@`)
 )
+
+// passForASCII are the two letters beyond ASCII whose lower case lies within it.
+const passForASCII = "\u0130\u212a"
 
 // NormalizeRepo gives the spellings of one repository one name, host/path: it
 // drops letter case, the scheme, the user, a default port and ".git". A URL that
 // git, a server and we might each read differently gets a name that no glob matches.
 func NormalizeRepo(address string) string {
 	host, segments := splitRepo(address)
-	plain := plainHost.MatchString(host) && !strings.ContainsAny(address, `?#\`)
+	plain := plainHost.MatchString(host) && !strings.ContainsAny(address, `?#\`+passForASCII)
 	for i, segment := range segments {
 		decoded, err := url.PathUnescape(segment)
-		plain = plain && err == nil && strings.Trim(decoded, ".") != "" && !strings.ContainsAny(decoded, `/\%;?#`)
+		plain = plain && err == nil && strings.Trim(decoded, ".") != "" && !strings.ContainsAny(decoded, `/\%;?#`+passForASCII)
 		segments[i] = strings.ToLower(decoded)
 	}
 	if !plain {
@@ -122,7 +127,9 @@ func splitRepo(address string) (host string, segments []string) {
 		}
 	}
 	host, path, _ := strings.Cut(rest, "/")
-	host = host[strings.LastIndex(host, "@")+1:]
+	if scheme == "https" || scheme == "http" || !hostInUser.MatchString(host) {
+		host = host[strings.LastIndex(host, "@")+1:]
+	}
 	host = strings.TrimSuffix(host, map[string]string{"https": ":443", "oci": ":443", "http": ":80", "ssh": ":22"}[scheme])
 	host = strings.TrimSuffix(strings.Replace(host, ".:", ":", 1), ".")
 	return host, strings.FieldsFunc(path, func(r rune) bool { return r == '/' })

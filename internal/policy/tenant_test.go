@@ -14,6 +14,7 @@ func TestSpellingsOfOneRepositoryAreOneTenant(t *testing.T) {
 			"https://user:p@ss@git.example.com:443/team/apps", "http://git.example.com:80//team/apps", " https://git.example.com./team/%61pps ",
 			"git@git.example.com:team/apps.git", "git@git.example.com:/team/apps", "ssh://git@git.example.com:22/team/apps/.git",
 			"git.example.com:team/apps", "git.example.com/team/apps", "oci://git.example.com/team/apps",
+			"https://me%40example.com:a%2Fb@git.example.com/team/apps",
 		},
 		"git.example.com:7999/team/apps": {"ssh://git@git.example.com:7999/team/apps.git", "git.example.com:7999/team/apps"},
 		"git.example.com/7999/apps":      {"git@git.example.com:7999/apps"},
@@ -40,6 +41,8 @@ func TestAddressCannotPassForATrustedRepository(t *testing.T) {
 		"git@other.example:x@git.example.com/team/apps", "git@other.example:https://git.example.com/team/apps",
 		"https://git.example.com@other.example/team/apps", "https://git.example.com.other.example/team/apps",
 		"https://git.example.com/team-two/apps", "https://git.example.com:8443/team/apps", "https://other.example/git.example.com/team/apps",
+		"https://g\u0130t.example.com/team/apps", "https://g%C4%B0t.example.com/team/apps",
+		"[other.example]@git.example.com:team/apps", "ssh://other.example%2F@git.example.com/team/apps",
 	} {
 		tenant := Tenant{Repo: NormalizeRepo(address)}
 		if scope.Grants(tenant) {
@@ -47,6 +50,11 @@ func TestAddressCannotPassForATrustedRepository(t *testing.T) {
 		}
 		if strings.HasPrefix(tenant.Repo, ambiguous) && !scope.Binds(tenant) {
 			t.Errorf("%q escapes the after stages", address)
+		}
+	}
+	for _, path := range []string{"\u212ait", "k\u0130t", "k%C4%B0t"} {
+		if NormalizeRepo("https://a.example/"+path) == NormalizeRepo("https://a.example/kit") {
+			t.Errorf("%q passes for kit", path)
 		}
 	}
 	if NormalizeRepo("https://a.example/../x") == NormalizeRepo("https://a.example/../y") {
