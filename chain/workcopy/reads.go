@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"path"
@@ -72,29 +73,35 @@ func (f *FS) markRead(real string) {
 }
 
 // Fingerprint digests what the reads would see in base. Two bases with the same
-// fingerprint look alike to a render that made those reads.
+// fingerprint look alike to a render that made those reads. It holds no file in
+// memory, so a process that no memory limit guards may call it.
 func Fingerprint(base fs.FS, reads []Read) [sha256.Size]byte {
 	view := newRecorder(base)
-	digest := sha256.New()
+	digest, seen := sha256.New(), sha256.New()
+	buffer := make([]byte, 32<<10)
 	for _, read := range reads {
-		var seen []byte
+		seen.Reset()
 		var err error
 		switch read.Op {
 		case OpStat:
 			var found info
 			found, err = describe(base, read.Path)
-			seen = fmt.Appendf(nil, "%d %s", found.mode, found.target)
+			fmt.Fprintf(seen, "%d %s", found.mode, found.target)
 		case OpList:
 			var entries []fs.DirEntry
 			entries, err = view.readDir(read.Path)
 			for _, e := range entries {
-				seen = fmt.Appendf(seen, "%d %s/", e.Type(), e.Name())
+				fmt.Fprintf(seen, "%d %s/", e.Type(), e.Name())
 			}
 		default:
-			seen, err = fs.ReadFile(base, read.Path)
+			var file fs.File
+			if file, err = base.Open(read.Path); err == nil {
+				_, err = io.CopyBuffer(seen, file, buffer)
+				file.Close()
+			}
 		}
-		fmt.Fprintf(digest, "%d %d %s %t %d\n", read.Op, len(read.Path), read.Path, err == nil, len(seen))
-		digest.Write(seen)
+		fmt.Fprintf(digest, "%d %d %s %t\n", read.Op, len(read.Path), read.Path, err == nil)
+		digest.Write(seen.Sum(buffer[:0]))
 	}
 	return [sha256.Size]byte(digest.Sum(nil))
 }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -159,5 +160,24 @@ func TestCachedEqualsFreshAfterRandomEdits(t *testing.T) {
 	}
 	if hits, failures := cached.metric("cache_lookups_total", "hit"), fresh.metric("requests_total", "error"); hits < 100 || failures > 100 {
 		t.Errorf("%d hits and %d failures show too little", hits, failures)
+	}
+}
+
+func TestTheSupervisorHoldsNoFileInMemoryToJudgeAResult(t *testing.T) {
+	const size = 32 << 20
+	b := start(t, "")
+	repository := files{"chain.yaml": chainOf("manifests: {files: [a.yaml]}"), "a.yaml": configMap("a", "1")}
+	b.find(repository)
+	// The next commit swells a file that the kept result rests on, and fails before any stage reads it.
+	swollen := requestFor(t, files{"chain.yaml": "broken", "a.yaml": strings.Repeat(" ", size)})
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	if _, err := b.Generate(t.Context(), swollen); err == nil {
+		t.Error("the old result was reused")
+	}
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > size/2 {
+		t.Errorf("the supervisor allocated %d MiB", allocated>>20)
 	}
 }
