@@ -62,10 +62,7 @@ func (e *Engine) Run(ctx context.Context, base fs.FS, request Request) (Outcome,
 		outcome.Objects = nil
 	}
 	outcome.EnvRead = slices.Sorted(maps.Keys(r.envRead))
-	outcome.Volatile, outcome.Warnings = r.volatile, r.warnings
-	if request.Trace {
-		outcome.Concealed = r.concealed
-	}
+	outcome.Volatile, outcome.Warnings, outcome.Concealed = r.volatile, r.warnings, r.concealed
 	return outcome, err
 }
 
@@ -137,7 +134,7 @@ func (p *plan) until(last string) ([]*plannedStage, error) {
 
 // runAfter runs the policy's stages, on no files and none of the Application's values.
 func (r *run) runAfter(ctx context.Context, outcome *Outcome) error {
-	r.request.Env = r.request.Env.Build()
+	r.request.Env, r.concealed = r.request.Env.Build(), slices.Clip(r.request.After.Concealed)
 	p := &plan{source: source{label: "policy after"}, scope: newScope(r, nil), ancestors: []string{"."}}
 	root, err := config.Parse(r.request.After.Stages)
 	if err == nil {

@@ -35,6 +35,8 @@ type After struct {
 	// Stages is a YAML list of stages.
 	Stages []byte
 	Stream []object.Object
+	// Concealed is the chain's Outcome.Concealed, which these stages' errors must not show either.
+	Concealed []string
 }
 
 // Outcome is the result of a Request. After a failure it has no objects, but
@@ -53,9 +55,11 @@ type Outcome struct {
 	// Volatile says why the same inputs might give another result; empty if they cannot.
 	Volatile string
 
-	// Variables and Concealed, the decrypted values, are filled by Trace.
-	Variables []VariableReport
+	// Concealed is the values, such as decrypted ones, that no message may show.
 	Concealed []string
+
+	// Variables is filled by Trace.
+	Variables []VariableReport
 }
 
 // StageReport tells of one stage of the top chain.

@@ -88,6 +88,11 @@ func (p *probe) do(ctx context.Context, step *chain.Step) (string, error) {
 		return "", syscall.Kill(os.Getpid(), syscall.SIGKILL)
 	case "fail":
 		return "", errors.New("it failed")
+	case "conceal":
+		step.Conceal(p.With)
+		return p.With, nil
+	case "quote":
+		return "", fmt.Errorf("it is wrong: %s", step.Stream[0].Get("data.found").Str)
 	case "large":
 		return strings.Repeat("x", 2<<20), nil
 	case "churn":

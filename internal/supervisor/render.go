@@ -104,6 +104,7 @@ func (t *task) render(ctx context.Context, files source) (worker.Result, error) 
 		Request:     chain.Request{Dir: ".", Env: request.Env.Build(), Lint: request.Lint},
 		AfterStages: afterStages,
 		AfterStream: result.Objects,
+		Concealed:   result.Outcome.Concealed,
 	}, source{})
 	result.Objects = after.Objects
 	outcome := &result.Outcome

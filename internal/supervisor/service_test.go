@@ -101,6 +101,14 @@ after:
 	}
 }
 
+func TestAfterStagesShowNoDecryptedValue(t *testing.T) {
+	b := start(t, "after: [{stages: [{probe: {do: quote}}]}]")
+	_ = b.fails(probing("conceal", "hunter2"), "policy after: stage 1 (probe): it is wrong: ***")
+	if strings.Contains(b.logged(), "hunter2") {
+		t.Errorf("the log holds the value:\n%s", b.logged())
+	}
+}
+
 func TestAPartOfARepositoryKeepsItsPlace(t *testing.T) {
 	b := start(t, "")
 	for _, dir := range []string{"web", "."} {

@@ -32,6 +32,8 @@ type Job struct {
 	// AfterStages, when set, run on AfterStream in place of the Application's chain.
 	AfterStages []byte
 	AfterStream [][]byte `cbor:"-"`
+	// Concealed is what the chain that gave AfterStream kept out of its messages.
+	Concealed []string
 }
 
 // Result is what a job gave. The supervisor never parses an object, so they

@@ -173,7 +173,7 @@ func (w *worker) run(next assignment, limit bounds) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		job.Request.After = &chain.After{Stages: job.AfterStages, Stream: stream}
+		job.Request.After = &chain.After{Stages: job.AfterStages, Stream: stream, Concealed: job.Concealed}
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
