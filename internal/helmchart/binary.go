@@ -28,6 +28,11 @@ func (s stdout) objects() ([]object.Object, error) {
 // the chart, packed with its dependencies, and the values.
 func (c *Chart) renderWithBinary(ctx context.Context, step *chain.Step, options Options) (result, error) {
 	step.Volatile("it ran Helm " + options.Helm)
+	for _, p := range options.Parameters {
+		if p.Form == Exact && p.setsSeveral() {
+			return nil, fault.New("cannot set the parameter %q", p.Name).At("%s", p.Field).Hint(`write \= for an equals sign in a key`)
+		}
+	}
 	archive, err := pack(c.root)
 	if err != nil {
 		return nil, err

@@ -39,6 +39,12 @@ func (p Parameter) assignment() string {
 	return p.Name + "=" + value
 }
 
+// setsSeveral reports whether the name holds an assignment of its own, whose
+// value --set-file would take for a path or a URL.
+func (p Parameter) setsSeveral() bool {
+	return strings.Contains(strings.NewReplacer(`\\`, "", `\=`, "").Replace(p.Name), "=")
+}
+
 func (p Parameter) setIn(values map[string]any) error {
 	var err error
 	switch p.Form {

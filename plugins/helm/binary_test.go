@@ -2,6 +2,7 @@ package helm_test
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,4 +68,15 @@ func TestAFurtherBinarysWarningsStayOutOfItsError(t *testing.T) {
 		ExitCode: 1, Stderr: "coalesce.go:1: warning: ignoring (" + secret + ")\nError: port must be set\n\nUse --debug flag to render out invalid YAML\n",
 	}}
 	wantFailure(t, withOtherHelm(app("version: v3.16.3", showing("1")), host), "Helm v3.16.3 failed with exit code 1: port must be set")
+}
+
+func TestAParametersNameCannotHaveAFurtherBinaryReadAFile(t *testing.T) {
+	for _, name := range []string{"a=/creds/token,b", "a={/creds/token},b", "a=values-1,b"} {
+		host := &otherHelm{}
+		fields := fmt.Sprintf("version: v3.16.3, fileParameters: [{name: %q, path: Chart.yaml}]", name)
+		withOtherHelm(app(fields, showing("1")), host).Fails(t, "cannot set the parameter")
+		if host.call.Args != nil {
+			t.Errorf("it ran with %q", host.call.Args)
+		}
+	}
 }
