@@ -52,6 +52,8 @@ func (r Runner) RunProgram(ctx context.Context, call chain.ProgramCall) (chain.P
 	if err != nil {
 		return chain.ProgramResult{}, fault.Within(err, "%s", entry.title)
 	}
+	// The files that the operator's arguments name may be secrets as well.
+	granted := policy.Access{Env: entry.Env, Read: slices.Concat(entry.Read, namedFiles(slices.Concat(entry.command, entry.options)))}
 	program.Unconfined = entry.Unsandboxed || r.Local && !kernel.ConfinesPrograms()
 
 	result, err := kernel.Run(ctx, program)
@@ -64,7 +66,7 @@ func (r Runner) RunProgram(ctx context.Context, call chain.ProgramCall) (chain.P
 	if err != nil {
 		return chain.ProgramResult{}, r.explain(err, entry, kernel)
 	}
-	return chain.ProgramResult{ExitCode: result.ExitCode, Stdout: result.Stdout, Stderr: r.stderr(result, entry, space)}, nil
+	return chain.ProgramResult{ExitCode: result.ExitCode, Stdout: result.Stdout, Stderr: r.stderr(result, granted, space)}, nil
 }
 
 func (r Runner) program(e entry, call chain.ProgramCall, space *workspace) (sandbox.Program, error) {

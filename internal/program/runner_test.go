@@ -254,3 +254,10 @@ func TestLocalRunFindsInterpretersOnTheUsersPath(t *testing.T) {
 	s.prints(s.command("#!/usr/bin/env lang\n"), "found\n")
 	s.fails(s.command("#!/bin/sh\ncat DIR/home/.ssh/key"), "Permission denied")
 }
+
+func TestErrorHoldsNothingOfAFileThatTheCommandNames(t *testing.T) {
+	s := newSidecar(t, "tools: {login: {command: [./login, --token-file=DIR/token], protocol: render}}", map[string]string{
+		"token": "hunter2\n", "login": "#!/bin/sh\necho refused $(cat ${1#*=}) >&2; exit 1\n",
+	})
+	s.fails(chain.ProgramCall{Tool: "login"}, "refused ***")
+}

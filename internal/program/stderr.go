@@ -14,10 +14,10 @@ import (
 )
 
 // stderr returns what the program said, fit for an error that a tenant reads.
-func (r Runner) stderr(result sandbox.Result, e entry, space *workspace) string {
+func (r Runner) stderr(result sandbox.Result, granted policy.Access, space *workspace) string {
 	said := strings.TrimSpace(result.Stderr)
 	if said != "" {
-		said = shorten(r.scrubber(e.Access, space).Replace(said))
+		said = shorten(r.scrubber(granted, space).Replace(said))
 	}
 	lower := strings.ToLower(result.Stderr)
 	outOfMemory := slices.ContainsFunc([]string{"out of memory", "cannot allocate", "memory exhausted", "memoryerror"},
