@@ -21,7 +21,9 @@ type execution struct {
 	at   folder
 	top  bool
 
-	stream  []object.Object
+	stream []object.Object
+	// origins is the texts with a $ that any object so far was read from.
+	origins [][]byte
 	reports []StageReport
 	unread  []unreadOutput
 }
@@ -29,6 +31,7 @@ type execution struct {
 // stageResult is what running a stage gave, before the stream takes it.
 type stageResult struct {
 	objects  []object.Object
+	origins  [][]byte
 	faults   fault.List
 	duration time.Duration
 }
@@ -90,7 +93,7 @@ func (x *execution) runStage(ctx context.Context, stage *plannedStage) (result s
 	}
 	step := &Step{
 		folder: x.at, Stream: slices.Clip(x.stream), App: x.request.Env.App(), Grants: x.request.Grants,
-		Host: x.Host, Lint: x.request.Lint, run: x.run, stage: stage,
+		Host: x.Host, Lint: x.request.Lint, run: x.run, stage: stage, origins: slices.Clip(x.origins),
 	}
 	start := time.Now()
 	defer func() {
@@ -106,7 +109,16 @@ func (x *execution) runStage(ctx context.Context, stage *plannedStage) (result s
 	if err == nil {
 		result.objects, err = stage.config.Run(ctx, step)
 	}
-	result.faults = step.place(err)
+	result.objects = slices.Clone(result.objects) // a stage may hand back the stream itself
+	for i, o := range result.objects {
+		if stage.role == Transformer {
+			// It has printed the objects anew, so its quotes are not their authors'.
+			result.objects[i] = o.WithoutSource()
+		} else {
+			step.NoteOrigin(o.Source())
+		}
+	}
+	result.origins, result.faults = step.origins[len(x.origins):], step.place(err)
 	return result
 }
 
@@ -125,6 +137,9 @@ func (x *execution) take(stage *plannedStage, result stageResult, before *workco
 	err := result.faults.Err()
 	if err == nil && !stage.skipped {
 		x.noteReads(stage, before)
+		if stage.role != Modifier { // its files are yet to be read for objects
+			x.origins = append(x.origins, result.origins...)
+		}
 		err = x.apply(stage, result.objects)
 	}
 	if x.top && x.request.Trace {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"argocd-chain/chain/fault"
-	"argocd-chain/chain/object"
 )
 
 const (
@@ -16,7 +15,7 @@ const (
 	maxIncludes = 1000
 )
 
-func (r *run) include(ctx context.Context, at folder, ancestors []string, vars map[string]string) ([]object.Object, error) {
+func (r *run) include(ctx context.Context, at folder, ancestors []string, vars map[string]string) (*execution, error) {
 	if first := slices.Index(ancestors, at.Dir); first >= 0 {
 		var cycle []string
 		for _, dir := range append(ancestors[first:], at.Dir) {
@@ -55,9 +54,9 @@ func (r *run) include(ctx context.Context, at folder, ancestors []string, vars m
 		return nil, err
 	}
 	p.ancestors = append(ancestors, at.Dir)
-	x := execution{run: r, plan: p, at: at}
+	x := &execution{run: r, plan: p, at: at}
 	if err := x.runStages(ctx, p.stages); err != nil {
 		return nil, err
 	}
-	return x.stream, x.finish()
+	return x, x.finish()
 }

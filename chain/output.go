@@ -5,6 +5,7 @@ import (
 
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/object"
+	"argocd-chain/chain/subst"
 	"argocd-chain/chain/workcopy"
 )
 
@@ -22,7 +23,7 @@ func (x *execution) writeOutput(stage *plannedStage, objects []object.Object) er
 	}
 	text, err := object.YAML(objects)
 	if err == nil {
-		err = files.WriteFile(stage.output, text)
+		err = files.WriteFile(stage.output, subst.NewOrigins(x.origins).Requote(text))
 	}
 	if err != nil {
 		return stage.place(fault.List{x.at.Unreadable("output", x.at.Rel(stage.output), err).At("output")})

@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"slices"
@@ -24,10 +25,22 @@ type Step struct {
 	run       *run
 	stage     *plannedStage
 	checkouts []string
+	// origins is the texts behind the stream, and then those that this stage notes.
+	origins [][]byte
 }
 
 // Substituter substitutes the chain's variables, under the stage's keep list.
 func (s *Step) Substituter() *subst.Substituter { return s.stage.substituter }
+
+// Origins tells which of the stream's placeholders were quoted.
+func (s *Step) Origins() *subst.Origins { return subst.NewOrigins(s.origins) }
+
+// NoteOrigin keeps a text that went into the stage's objects, and that is not their Source.
+func (s *Step) NoteOrigin(text []byte) {
+	if bytes.IndexByte(text, '$') >= 0 {
+		s.origins = append(s.origins, text)
+	}
+}
 
 // Checkout writes the working copy to a real folder for a program. The folder
 // goes when the stage ends; Files.ReplaceWith takes its changes back.
@@ -78,5 +91,10 @@ func (s *Step) Include(ctx context.Context, written string, vars map[string]stri
 		return nil, err
 	}
 	inner := folder{Files: s.Files.Fork(), Dir: dir}
-	return s.run.include(ctx, inner, slices.Clone(s.stage.chain.ancestors), vars)
+	included, err := s.run.include(ctx, inner, slices.Clone(s.stage.chain.ancestors), vars)
+	if err != nil {
+		return nil, err
+	}
+	s.origins = append(s.origins, included.origins...)
+	return included.stream, nil
 }

@@ -35,3 +35,48 @@ func TestChartThatOnlyHoldsAnOutputDoesNotReadIt(t *testing.T) {
 		}
 	}
 }
+
+const (
+	numberVariable = "vars: {N: {default: 3}}\n"
+	bareAndQuoted  = "apiVersion: example.com/v1\nkind: Thing\nmetadata: {name: a}\nspec:\n  bare: ${N}\n  list:\n  - \"$N\"\n  quoted: '${N}'\n"
+)
+
+func TestQuotesDecideTheTypeWhateverStagesCameBetween(t *testing.T) {
+	files := chaintest.Files{
+		"templates/a.yaml":           bareAndQuoted,
+		"nothing.yaml":               "#@ unused = 1",
+		"base/kustomization.yaml":    "resources: [a.yaml]",
+		"base/a.yaml":                bareAndQuoted,
+		"patched/a.yaml":             "{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}, spec: {}}",
+		"patched/kustomization.yaml": "resources: [a.yaml]\npatches: [{path: merge.yaml}, {path: add.yaml, target: {kind: Thing}}]",
+		"patched/merge.yaml":         "{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}, spec: {bare: $N, list: ['$N']}}",
+		"patched/add.yaml":           "[{op: add, path: /spec/quoted, value: '$N'}]",
+	}
+	for _, stages := range []string{
+		"helm: {}, envsubst: {}",
+		"helm: {}, kustomize: {namePrefix: x-}, envsubst: {}",
+		"helm: {}, ytt: {files: [nothing.yaml]}, envsubst: {}",
+		"ytt: {files: [base/a.yaml]}, envsubst: {}",
+		"kustomize: {path: base}, envsubst: {}",
+		"kustomize: {path: patched}, envsubst: {}",
+		"include: {path: base}, envsubst: {}",
+		"{helm: {}, output: out.yaml}, envsubst: {files: [out.yaml]}, manifests: {files: [out.yaml]}",
+		"{kustomize: {path: base}, output: out/a.yaml}, include: {path: out}, envsubst: {}",
+	} {
+		t.Run(stages, func(t *testing.T) {
+			objects := chartApp(numberVariable+"stages: ["+stages+"]", files).Objects(t)
+			chaintest.WantField(t, objects[0], "spec", `{"bare":3,"list":["3"],"quoted":"3"}`)
+		})
+	}
+}
+
+func TestQuotesThatCannotBeToldApartAreAnError(t *testing.T) {
+	files := chaintest.Files{
+		"templates/a.yaml": bareAndQuoted,
+		"templates/b.yaml": "apiVersion: example.com/v1\nkind: Thing\nmetadata: {name: b}\nspec:\n  quoted: ${N}\n",
+	}
+	objects := chartApp(numberVariable+"stages: [helm: {}, envsubst: {}, kustomize: {}]", files).Objects(t)
+	chaintest.WantField(t, objects[0], "spec.quoted", `"3"`)
+	chaintest.WantField(t, objects[1], "spec.quoted", `3`)
+	chartApp(numberVariable+"stages: [helm: {}, kustomize: {}, envsubst: {}]", files).Fails(t, "Thing/a", "spec.quoted is written both with and without quotes")
+}

@@ -106,6 +106,9 @@ func (o Object) JSON() []byte { return o.json }
 // what was quoted. It is nil for an object that was made in any other way.
 func (o Object) Source() []byte { return o.source }
 
+// WithoutSource returns the object as if it had never been text.
+func (o Object) WithoutSource() Object { return Object{ID: o.ID, json: o.json} }
+
 // Get reads one field by its gjson path, without decoding the rest.
 func (o Object) Get(path string) gjson.Result { return gjson.GetBytes(o.json, path) }
 

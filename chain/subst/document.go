@@ -24,16 +24,17 @@ func (s *Substituter) JSON(source string) (string, error) {
 	return (&document{pass: pass{Substituter: s}, isJSON: true}).rewrite(source)
 }
 
-// Object is JSON for an object that no longer shows what its author quoted. Each
-// string counts as unquoted.
-func (s *Substituter) Object(source string) (string, error) {
-	return (&document{pass: pass{Substituter: s}, isJSON: true, quotesLost: true}).rewrite(source)
+// Object is JSON for an object that no longer shows what its author quoted.
+func (s *Substituter) Object(source string, origins *Origins) (string, error) {
+	return (&document{pass: pass{Substituter: s}, isJSON: true, origins: origins}).rewrite(source)
 }
 
 // document is one file under substitution.
 type document struct {
 	pass
-	isJSON, quotesLost bool
+	isJSON bool
+	// origins, if set, tells what was quoted, in place of the text.
+	origins *Origins
 
 	text   cursor // over the masked source
 	unmask func(string) string
@@ -69,7 +70,7 @@ func (d *document) rewrite(source string) (string, error) {
 func (d *document) walk(n *yaml.Node, at place) error {
 	switch n.Kind {
 	case yaml.ScalarNode:
-		_, err := d.scalar(n, at.onlyStrings())
+		_, err := d.scalar(n, at)
 		return err
 	case yaml.MappingNode:
 		return d.mapping(n, at)
@@ -91,7 +92,7 @@ func (d *document) mapping(n *yaml.Node, at place) error {
 		var key string
 		var err error
 		if keyNode.Kind == yaml.ScalarNode {
-			key, err = d.scalar(keyNode, true)
+			key, err = d.scalar(keyNode, place{isKey: true})
 		} else {
 			err = d.walk(keyNode, place{})
 		}
@@ -111,7 +112,7 @@ func (d *document) mapping(n *yaml.Node, at place) error {
 }
 
 // scalar rewrites one scalar if it holds a placeholder, and returns its value.
-func (d *document) scalar(n *yaml.Node, onlyString bool) (string, error) {
+func (d *document) scalar(n *yaml.Node, at place) (string, error) {
 	if !strings.Contains(n.Value, "$") {
 		return n.Value, nil
 	}
@@ -129,8 +130,16 @@ func (d *document) scalar(n *yaml.Node, onlyString bool) (string, error) {
 		return value, nil
 	}
 	replacement := quote(result.Text)
-	if result.Type != String && !onlyString && (n.Style == 0 || d.quotesLost) {
-		replacement, _ = result.Type.Normalize(result.Text)
+	if result.Type != String && !at.onlyStrings() {
+		isBare := n.Style == 0
+		if d.origins != nil {
+			if isBare, err = d.origins.wasBare(at, value); err != nil {
+				return "", err
+			}
+		}
+		if isBare {
+			replacement, _ = result.Type.Normalize(result.Text)
+		}
 	}
 	span := d.text.scalarSpan(n)
 	d.out.WriteString(d.unmask(d.text.source[d.copied:span.start]))

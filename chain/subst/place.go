@@ -15,6 +15,8 @@ type place struct {
 	grandparent, parent, key string
 	// inData is set right below the data of a ConfigMap or a Secret.
 	isData, inData bool
+	// isKey is set for a key itself.
+	isKey bool
 }
 
 func (p place) below(key string) place {
@@ -61,7 +63,7 @@ func valueOf(mapping *yaml.Node, key string) string {
 
 func (p place) onlyStrings() bool {
 	switch {
-	case p.inData:
+	case p.inData, p.isKey:
 		return true
 	case p.key == listItem:
 		return p.parent == "args" || p.parent == "command"

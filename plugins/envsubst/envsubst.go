@@ -47,7 +47,7 @@ func (c *Config) Run(_ context.Context, step *chain.Step) ([]object.Object, erro
 	p := pass{Substituter: *step.Substituter()}
 	p.Keep = slices.Concat(p.Keep, c.Keep)
 	if c.Files == nil {
-		objects := p.stream(step.Stream)
+		objects := p.stream(step.Stream, step.Origins())
 		return objects, p.err()
 	}
 	names, err := step.Glob("files", c.Files)
@@ -132,14 +132,14 @@ func isChartTemplate(step *chain.Step, name string) bool {
 	return false
 }
 
-func (p *pass) stream(stream []object.Object) []object.Object {
+func (p *pass) stream(stream []object.Object, origins *subst.Origins) []object.Object {
 	if len(stream) == 0 {
 		p.faults = append(p.faults, fault.New("there are no files to substitute in, and the stream is empty").
 			Hint("give files, or put this stage after one that renders"))
 	}
 	var objects []object.Object
 	for _, o := range stream {
-		substituted, err := p.object(o)
+		substituted, err := p.object(o, origins)
 		p.note(o.String(), err)
 		objects = append(objects, substituted...)
 	}
@@ -148,11 +148,11 @@ func (p *pass) stream(stream []object.Object) []object.Object {
 
 // object works on the text that the object was read from, where there is one,
 // since that shows which placeholders were quoted.
-func (p *pass) object(o object.Object) ([]object.Object, error) {
+func (p *pass) object(o object.Object, origins *subst.Origins) ([]object.Object, error) {
 	source, substitute := string(o.Source()), p.YAML
 	switch {
 	case source == "":
-		source, substitute = string(o.JSON()), p.Object
+		source, substitute = string(o.JSON()), func(source string) (string, error) { return p.Object(source, origins) }
 	case gjson.Valid(source):
 		substitute = p.JSON
 	}

@@ -46,10 +46,10 @@ func TestQuotesDecideTheTypeInFilesAndInTheStream(t *testing.T) {
 	}
 }
 
-func TestObjectWithoutItsTextCountsAsUnquoted(t *testing.T) {
-	list := "{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: ConfigMap, data: {a: $N}, replicas: $N}]}"
+func TestQuotesDecideTheTypeInTheItemsOfAList(t *testing.T) {
+	list := "{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: ConfigMap, data: {a: $N}, replicas: $N, spec: {text: '$N'}}]}"
 	objects := app(inStream, "", chaintest.Files{"a.yaml": list}).Objects(t)
-	chaintest.WantField(t, objects[0], "[data.a,replicas]", `["3",3]`)
+	chaintest.WantField(t, objects[0], "[data.a,replicas,spec.text]", `["3",3,"3"]`)
 }
 
 func TestOtherLanguagesVariablesStay(t *testing.T) {

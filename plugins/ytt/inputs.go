@@ -52,6 +52,9 @@ func (in *input) Bytes() ([]byte, error) {
 	if kind := in.file.Type(); kind == files.TypeYAML || kind == files.TypeStarlark {
 		data = cleanSource(data)
 	}
+	if in.file.Type() == files.TypeYAML {
+		in.step.NoteOrigin(data)
+	}
 	return data, err
 }
 

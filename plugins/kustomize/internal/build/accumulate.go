@@ -123,7 +123,9 @@ func (f *folder) readResources(location string) ([]*resource.Resource, error) {
 	if err != nil {
 		return nil, err
 	}
-	resources, err := parseResources(text.Decode(data))
+	data = text.Decode(data)
+	f.step.NoteOrigin(data)
+	resources, err := parseResources(data)
 	if err != nil {
 		return nil, fault.Within(err, "%s", f.displayed(location))
 	}

@@ -33,10 +33,10 @@ func (f *folder) applyPatch(all resmap.ResMap, patch types.Patch, kind, field st
 	}
 	operations, isJSONPatch := asOperations(text)
 	var merges []*resource.Resource
-	if !isJSONPatch {
-		if merges, err = f.readMergePatches(text, patch.Options); err != nil {
-			return err
-		}
+	if isJSONPatch {
+		f.step.NoteOrigin(text)
+	} else if merges, err = f.readMergePatches(text, patch.Options); err != nil {
+		return err
 	}
 	switch {
 	case kind == jsonPatchKind && len(operations) == 0:
@@ -108,6 +108,7 @@ func (b *builder) readMergePatches(text []byte, options *types.PatchArgs) ([]*re
 		return nil, e
 	}
 	b.noteSecrets(patches)
+	b.step.NoteOrigin(text)
 	for _, patch := range patches {
 		if options != nil && options.AllowNameChange {
 			patch.AllowNameChange()
