@@ -1,6 +1,7 @@
 package plugins_test
 
 import (
+	"encoding/json"
 	"maps"
 	"testing"
 
@@ -79,4 +80,34 @@ func TestQuotesThatCannotBeToldApartAreAnError(t *testing.T) {
 	chaintest.WantField(t, objects[0], "spec.quoted", `"3"`)
 	chaintest.WantField(t, objects[1], "spec.quoted", `3`)
 	chartApp(numberVariable+"stages: [helm: {}, kustomize: {}, envsubst: {}]", files).Fails(t, "Thing/a", "spec.quoted is written both with and without quotes")
+}
+
+func TestExactBytesArriveThroughAKustomizationsInlinePatches(t *testing.T) {
+	c := chartApp("vars: {V: {type: string}, N: {default: 3}}\nstages: [envsubst: {files: [kustomization.yaml]}, helm: {}, kustomize: {}]", chaintest.Files{
+		"patch-3.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: demo}, data: {file: read}}",
+		"kustomization.yaml": `
+patchesStrategicMerge:
+- patch-${N}.yaml
+- |
+  apiVersion: v1
+  kind: ConfigMap
+  metadata: {name: demo}
+  data:
+    merged: ${V}
+    count: ${N}
+patches:
+- target: {kind: ConfigMap}
+  patch: |
+    - op: add
+      path: /data/added
+      value: ${V}
+`,
+	})
+	for _, value := range []string{"0123456", "no", "6063e25", "4651090", "*abc", "pass #word", "-----BEGIN KEY-----\nabc=\n", `a\\b`} {
+		c.Request.Vars = map[string]string{"V": value}
+		want, _ := json.Marshal([]string{value, value, "3", "read"})
+		chaintest.WantField(t, c.Objects(t)[0], "data.[merged,added,count,file]", string(want))
+	}
+	c.Files["kustomization.yaml"] += "- patch: '[{op: add, path: /a, value: ${INNER}}]'\nnamePrefix: ${OUTER}"
+	c.Fails(t, "${INNER}, ${OUTER} are not declared")
 }

@@ -33,6 +33,8 @@ func (s *Substituter) Object(source string, origins *Origins) (string, error) {
 type document struct {
 	pass
 	isJSON bool
+	// isPatch is set for YAML within a string, whose own strings are text.
+	isPatch bool
 	// origins, if set, tells what was quoted, in place of the text.
 	origins *Origins
 
@@ -122,7 +124,7 @@ func (d *document) scalar(n *yaml.Node, at place) (string, error) {
 			return "", fault.New("line %d: invalid JSON: a string has a broken escape", n.Line)
 		}
 	}
-	result, err := d.expand(value, 0)
+	result, err := d.expandAt(value, at)
 	if err != nil {
 		return "", fault.Within(err, "line %d", n.Line)
 	}
@@ -146,6 +148,28 @@ func (d *document) scalar(n *yaml.Node, at place) (string, error) {
 	d.out.WriteString(span.indent + replacement + d.unmask(span.comment))
 	d.copied = span.end
 	return result.Text, nil
+}
+
+// expandAt treats a kustomization's inline patch as the YAML that it is, so that
+// a value cannot change its structure either.
+func (d *document) expandAt(value string, at place) (Result, error) {
+	if !at.isInlinePatch() || d.isPatch || !isCollection(value) {
+		return d.expand(value, 0)
+	}
+	patch := &document{pass: d.pass, isPatch: true}
+	text, err := patch.rewrite(value)
+	d.undeclared = patch.undeclared
+	if _, isUndeclared := errors.AsType[*UndeclaredError](err); isUndeclared {
+		err = nil // the file's one error lists them
+	}
+	return Result{Text: text, Type: String}, fault.Within(err, "in the patch")
+}
+
+// isCollection tells a patch from a file's name, and from what is YAML only once substituted.
+func isCollection(source string) bool {
+	masked, _ := mask(source, false)
+	var root yaml.Node
+	return yaml.Unmarshal([]byte(masked), &root) == nil && len(root.Content) > 0 && root.Content[0].Kind != yaml.ScalarNode
 }
 
 // quote writes a string on one line, as both YAML and JSON read it.

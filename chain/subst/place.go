@@ -77,3 +77,10 @@ func (p place) onlyStrings() bool {
 	return p.parent == "labels" || p.parent == "annotations" || p.parent == "selector" || p.parent == "nodeSelector" ||
 		strings.HasSuffix(p.parent, "Labels") || strings.HasSuffix(p.parent, "Annotations")
 }
+
+func (p place) isInlinePatch() bool {
+	if p.key == listItem {
+		return p.parent == "patchesStrategicMerge"
+	}
+	return p.key == "patch" && p.parent == listItem && (p.grandparent == "patches" || p.grandparent == "patchesJson6902")
+}
