@@ -97,6 +97,9 @@ func (p *pass) file(step *chain.Step, name string) error {
 	source := string(text.Decode(data))
 	var result string
 	switch extension := strings.ToLower(path.Ext(name)); {
+	case strings.ContainsRune(source, 0):
+		// Binary, as git tells it. A glob takes in archives and key stores, whose $ is chance.
+		result = source
 	case isChartTemplate(step, name):
 		result, err = p.plain(source)
 	case extension == ".yaml" || extension == ".yml" || path.Base(name) == "Kustomization":

@@ -66,6 +66,7 @@ func TestEachFileIsRewrittenOnceAndByItsFormat(t *testing.T) {
 	outcome, err := app("[envsubst: {files: ['c/**']}, manifests: {}]", "a: $N", chaintest.Files{
 		"a.yaml":             object,
 		"c/Chart.yaml":       "name: c",
+		"c/keys.jks":         "\xfe\xed\x00$V${x}",
 		"c/link.yml":         chaintest.Link("values.yml"),
 		"c/nginx.conf":       "v $V;",
 		"c/templates/t.yaml": "{{ if $x }}$V{{ end }}",
