@@ -128,6 +128,7 @@ func TestParametersChooseTheChain(t *testing.T) {
 func TestFailureNeverLooksLikeASmallerApp(t *testing.T) {
 	app("stages: [emit: {}, emit: {fail: broken}, emit: {}]", nil).Fails(t, "chain.yaml:3: stage 2 (emit): broken")
 	app("stages: [manifests: {}]", nil).Fails(t, "no objects", "allowEmpty")
+	chaintest.Case{Kinds: kinds, Files: chaintest.Files{"sub/a.yaml": configMap("a")}}.Fails(t, "no objects", "the folder has no chain.yaml")
 	app("stages: []", nil).Fails(t, "no stages")
 	wantNames(t, app("allowEmpty: true\nstages: [manifests: {}]", nil), "")
 }
@@ -216,4 +217,10 @@ func FuzzChainFile(f *testing.F) {
 			t.Errorf("got %d objects and %v", len(outcome.Objects), err)
 		}
 	})
+}
+
+func TestUnquotedGlobGetsAHint(t *testing.T) {
+	for _, glob := range []string{"*.yaml", "**/*.yaml"} {
+		app("stages: [manifests: {files: ["+glob+"]}]", nil).Fails(t, "chain.yaml:3: invalid YAML: a value starts with *", `quote it, as in "*.yaml"`)
+	}
 }

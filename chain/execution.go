@@ -170,8 +170,12 @@ func (x *execution) finish() error {
 		return err
 	}
 	if len(x.stream) == 0 && !x.plan.document.AllowEmpty {
-		return x.plan.place(fault.List{fault.New("the chain gave no objects, which would prune the whole app").At("stages").
-			Hint("check each stage's when and files; if this is meant, put allowEmpty: true at the top of the chain file")})
+		hint := "check each stage's when and files; if this is meant, put allowEmpty: true at the top of the chain file"
+		if x.plan.source.label == "" {
+			hint = "the folder has no chain.yaml, so only its own chart, kustomization or manifests count, and no subfolder's; " +
+				"if this is meant, add a chain.yaml with allowEmpty: true"
+		}
+		return x.plan.place(fault.List{fault.New("the chain gave no objects, which would prune the whole app").At("stages").Hint("%s", hint)})
 	}
 	for _, v := range x.plan.scope.declared {
 		if x.request.Lint && !v.used {

@@ -37,6 +37,9 @@ func Syntax(err error) *Error {
 	case has("unknown anchor"):
 		e.Cause = "an alias names no anchor"
 		e.Remedy = "quote a value that starts with *"
+	case has("expected alphabetic or numeric character"):
+		e.Cause = "a value starts with * or &, but is no alias or anchor"
+		e.Remedy = `quote it, as in "*.yaml"`
 	case has("cannot decode"):
 		e.Cause = "a value does not fit its !!tag"
 	case has("excessive aliasing"):
