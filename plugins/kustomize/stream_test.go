@@ -219,3 +219,35 @@ spec:
 func TestListingTheStreamAsAFileGetsAHint(t *testing.T) {
 	over(deployment, "{}", files{"kustomization.yaml": "resources: [all.yaml]"}).Fails(t, `"all.yaml" does not exist`, "already resources")
 }
+
+func TestReferenceFollowsARenameWithOrWithoutTheDestinationNamespace(t *testing.T) {
+	pod := func(metadata string) string {
+		return "{apiVersion: v1, kind: Pod, metadata: {" + metadata + "}, spec: {serviceAccountName: web, volumes: [{configMap: {name: settings}}]}}"
+	}
+	objects := over(documents(
+		pod("name: here, namespace: demo"), pod("name: elsewhere, namespace: other"),
+		"{apiVersion: v1, kind: ServiceAccount, metadata: {name: web}}",
+		"{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: web, namespace: demo}}",
+		`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: own}, roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: web},
+		  subjects: [{kind: ServiceAccount, name: web, namespace: demo}, {kind: ServiceAccount, name: web, namespace: other}, {kind: User, name: web, namespace: demo}]}`,
+		`{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: wide}, roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: web}}`,
+	), "{}", files{"kustomization.yaml": "namePrefix: x-\nconfigMapGenerator: [{name: settings, literals: [a=b]}]"}).Objects(t)
+	byName := map[string]object.Object{}
+	generated := ""
+	for _, o := range objects {
+		if byName[o.Name] = o; o.Kind == "ConfigMap" {
+			generated = o.Name
+		}
+	}
+	const references = "spec.[serviceAccountName,volumes.0.configMap.name]"
+	chaintest.WantField(t, byName["x-here"], references, `["x-web","`+generated+`"]`)
+	chaintest.WantField(t, byName["x-elsewhere"], references, `["web","settings"]`)
+	chaintest.WantField(t, byName["x-own"], "[roleRef.name,subjects.#.name]", `["x-web",["x-web","web","web"]]`)
+	chaintest.WantField(t, byName["x-wide"], "roleRef.name", `"web"`)
+}
+
+func TestReferenceIsRenamedOnlyOnce(t *testing.T) {
+	const pod = "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {volumes: [{configMap: {name: a}}]}}"
+	objects := over(documents(configMap("a"), configMap("x-a"), pod), "{namePrefix: x-}", nil).Objects(t)
+	chaintest.WantField(t, objects[2], "spec.volumes.0.configMap.name", `"x-a"`)
+}

@@ -18,7 +18,7 @@ func (f *folder) finish(all *accumulator) ([]object.Object, error) {
 	if err := f.addHashes(all); err != nil {
 		return nil, f.blame(err, "name hashes")
 	}
-	if err := fixReferences(all); err != nil {
+	if err := f.fixReferences(all); err != nil {
 		return nil, f.blame(err, "name references")
 	}
 	if err := resolveVars(all); err != nil {

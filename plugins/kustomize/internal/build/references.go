@@ -19,7 +19,7 @@ import (
 // fixReferences gives the fields that name an object its new name. kustomize's
 // filter decides each case, but sees only the objects that ever had the name in
 // the field, where it would go through all of them for every field.
-func fixReferences(all *accumulator) error {
+func (b *builder) fixReferences(all *accumulator) error {
 	resources := all.Resources()
 	history := make([][]resid.ResId, len(resources))
 	firstIDs := make([]resid.ResId, len(resources))
@@ -38,6 +38,9 @@ func fixReferences(all *accumulator) error {
 				}
 				filter := nameref.Filter{Referrer: referrer, NameFieldToUpdate: spec, ReferralTarget: reference.Gvk}
 				if err := fixField(all, filter, renamed); err != nil {
+					return err
+				}
+				if err := b.fixInDestination(all, filter, renamed); err != nil {
 					return err
 				}
 			}
