@@ -12,6 +12,7 @@ import (
 
 	"argocd-chain/chain/config"
 	"argocd-chain/chain/fault"
+	"argocd-chain/chain/object"
 	"argocd-chain/chain/workcopy"
 )
 
@@ -147,9 +148,14 @@ func (r *run) runAfter(ctx context.Context, outcome *Outcome) error {
 	if faults := r.planStages(p, at); len(faults) > 0 {
 		return withoutLines(faults)
 	}
+	// The tenant's worker made the stream, so it is not trusted to have done this.
+	stream, err := object.Flatten(r.request.After.Stream)
+	if err != nil {
+		return err
+	}
 	// What the chain was allowed to give, the policy's stages may pass on.
-	p.document.AllowEmpty = len(r.request.After.Stream) == 0
-	x := execution{run: r, plan: p, at: at, top: true, stream: r.request.After.Stream}
+	p.document.AllowEmpty = len(stream) == 0
+	x := execution{run: r, plan: p, at: at, top: true, stream: stream}
 	if err = x.runStages(ctx, p.stages); err == nil {
 		err = x.finish()
 	}

@@ -109,7 +109,13 @@ func (x *execution) runStage(ctx context.Context, stage *plannedStage) (result s
 	if err == nil {
 		result.objects, err = stage.config.Run(ctx, step)
 	}
-	result.objects = slices.Clone(result.objects) // a stage may hand back the stream itself
+	if err == nil {
+		// The slice is a new one, which matters since a stage may hand back the stream itself.
+		result.objects, err = object.Flatten(result.objects)
+	}
+	if err != nil {
+		result.objects = nil
+	}
 	for i, o := range result.objects {
 		if stage.role == Transformer {
 			// It has printed the objects anew, so its quotes are not their authors'.

@@ -18,6 +18,8 @@ type Object struct {
 	ID
 	json   []byte
 	source []byte
+	// isList marks one from FromJSON that has items, until Flatten puts them in its place.
+	isList bool
 }
 
 // ID names an object. Name is empty where there is only a generateName.
@@ -78,6 +80,11 @@ func readTop(data []byte) top {
 	return t
 }
 
+// isList follows the repo-server: anything with a list of items is a List.
+func (t top) isList() bool {
+	return t.items.IsArray() || t.items.Exists() && t.items.Type == gjson.Null && !t.hasBody
+}
+
 func (t top) object(data []byte) (Object, error) {
 	switch {
 	case t.APIVersion == "" && t.Kind == "":
@@ -87,7 +94,7 @@ func (t top) object(data []byte) (Object, error) {
 	case t.Kind == "":
 		return Object{}, fault.New("not a Kubernetes object: it has no kind")
 	}
-	return Object{ID: t.ID, json: data}, nil
+	return Object{ID: t.ID, json: data, isList: t.isList()}, nil
 }
 
 // FromMap encodes an object's fields.

@@ -7,8 +7,6 @@ import (
 	"io"
 	"regexp"
 
-	"github.com/tidwall/gjson"
-
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/text"
 )
@@ -97,14 +95,26 @@ func (d document) isDirective() bool { return directive.Match(d.text) }
 
 var directive = regexp.MustCompile(`^%YAML [0-9.]+\s*$`)
 
-// appendFlattened follows the repo-server: anything with a list of items is a List.
+// Flatten replaces each object that an edit has made a List by its items, as Argo CD would.
+func Flatten(objects []Object) ([]Object, error) {
+	flat := make([]Object, 0, len(objects))
+	for _, o := range objects {
+		var err error
+		if !o.isList {
+			flat = append(flat, o)
+		} else if flat, err = appendFlattened(flat, o.json); err != nil {
+			return nil, fault.Within(err, "%s", o.ID)
+		}
+	}
+	return flat, nil
+}
+
 func appendFlattened(objects []Object, value []byte) ([]Object, error) {
 	if value[0] != '{' {
 		return nil, fault.New("not a Kubernetes object: it is %s", describe(value[0]))
 	}
 	top := readTop(value)
-	isNullList := top.items.Exists() && top.items.Type == gjson.Null && !top.hasBody
-	if top.Kind == "" || (!top.items.IsArray() && !isNullList) {
+	if top.Kind == "" || !top.isList() {
 		o, err := top.object(value)
 		return append(objects, o), err
 	}
