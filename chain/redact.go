@@ -78,8 +78,9 @@ func (r *run) redact(err error, stream []object.Object) fault.List {
 		if r.Scratch != "" {
 			s = strings.ReplaceAll(s, r.Scratch, "")
 		}
+		// Both ends stay, since some programs give the reason first and some last.
 		if s = masker.Replace(s); len(s) > longest {
-			s = s[:longest] + "…"
+			s = s[:longest/2] + "\n[...]\n" + s[len(s)-longest/2:]
 		}
 		return strings.ToValidUTF8(strings.TrimSpace(s), "")
 	}

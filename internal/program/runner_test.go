@@ -207,9 +207,11 @@ func TestErrorHoldsNoSecretAndNoTemporaryPath(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	got = s.fails(s.command("#!/bin/sh\nexec >&2; yes \"$TOKEN\" | head -n 99999; echo the reason; exit 1"), "the reason")
-	if len(got) > 3000 || strings.Contains(got, "-line") {
+	if len(got) > 65<<10 || strings.Contains(got, "-line") {
 		t.Errorf("got %d bytes: %.200s", len(got), got)
 	}
+	// Only the worker knows what was decrypted, and it could not mask half of a value.
+	s.fails(s.command("#!/bin/sh\nyes decrypted | head -n 999 >&2; exit 1"), strings.Repeat("decrypted\n", 998))
 }
 
 func TestEachLimitIsNamed(t *testing.T) {

@@ -13,11 +13,12 @@ import (
 	"argocd-chain/internal/sandbox"
 )
 
-// stderr returns what the program said, fit for an error that a tenant reads.
+// stderr returns what the program said, fit for an error that a tenant reads. The
+// engine shortens it, once it has masked the secrets that only it knows.
 func (r Runner) stderr(result sandbox.Result, granted policy.Access, space *workspace) string {
 	said := strings.TrimSpace(result.Stderr)
 	if said != "" {
-		said = shorten(r.scrubber(granted, space).Replace(said))
+		said = strings.ToValidUTF8(r.scrubber(granted, space).Replace(said), "?")
 	}
 	lower := strings.ToLower(result.Stderr)
 	outOfMemory := slices.ContainsFunc([]string{"out of memory", "cannot allocate", "memory exhausted", "memoryerror"},
@@ -29,15 +30,6 @@ func (r Runner) stderr(result sandbox.Result, granted policy.Access, space *work
 		said += fmt.Sprintf("\n(ended by a signal: %s)", result.Signal)
 	}
 	return strings.TrimSpace(said)
-}
-
-// shorten keeps both ends, since some programs give the reason first and some last.
-func shorten(text string) string {
-	const eachEnd = 1 << 10
-	if len(text) > 2*eachEnd {
-		text = text[:eachEnd] + "\n[...]\n" + text[len(text)-eachEnd:]
-	}
-	return strings.ToValidUTF8(text, "?")
 }
 
 func (r Runner) scrubber(access policy.Access, space *workspace) *strings.Replacer {
