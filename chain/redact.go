@@ -3,6 +3,8 @@ package chain
 import (
 	"cmp"
 	"encoding/base64"
+	"encoding/json"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,7 +33,7 @@ func SecretValues(o object.Object) []string {
 	return values
 }
 
-// Masker hides secrets in text, also where they are quoted, base64-encoded or cut into lines.
+// Masker hides secrets in text, also where they are escaped, base64-encoded or cut into lines.
 func Masker(secrets []string) *strings.Replacer {
 	// A shorter value would match all over ordinary words, and give itself away by that.
 	const shortest = 4
@@ -42,6 +44,8 @@ func Masker(secrets []string) *strings.Replacer {
 		}
 		quoted := strconv.Quote(secret)
 		forms = append(forms, secret, quoted[1:len(quoted)-1], base64.StdEncoding.EncodeToString([]byte(secret)))
+		asJSON, _ := json.Marshal(secret) // any string can be
+		forms = append(forms, string(asJSON[1:len(asJSON)-1]), strings.ReplaceAll(secret, "'", "''"), url.QueryEscape(secret), url.PathEscape(secret))
 		for line := range strings.Lines(secret) {
 			if line = strings.TrimSpace(line); len(line) >= shortest {
 				forms = append(forms, line)
