@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 
 	"argocd-chain/chain"
@@ -18,6 +19,8 @@ type host struct {
 	scratch string
 	// volatile says why the job's result must not be reused, whatever the worker says.
 	volatile atomic.Pointer[string]
+	// running has the job's programs take turns, since each may use limits.memory.
+	running sync.Mutex
 }
 
 func (h *host) markVolatile(reason string) { h.volatile.CompareAndSwap(nil, &reason) }
@@ -25,6 +28,8 @@ func (h *host) markVolatile(reason string) { h.volatile.CompareAndSwap(nil, &rea
 func (h *host) RunProgram(ctx context.Context, call chain.ProgramCall) (chain.ProgramResult, error) {
 	h.markVolatile("it ran a program")
 	h.task.handedOver.Store(true)
+	h.running.Lock()
+	defer h.running.Unlock()
 	runner := program.Runner{View: h.view, Env: h.task.request.Env, Scratch: h.scratch, Local: h.task.options.Local}
 	return runner.RunProgram(ctx, call)
 }

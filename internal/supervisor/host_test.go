@@ -1,0 +1,27 @@
+package supervisor
+
+import (
+	"fmt"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"argocd-chain/chain"
+)
+
+// Each may take limits.memory, and includes run side by side.
+func TestTheProgramsOfOneRenderTakeTurns(t *testing.T) {
+	lock := filepath.Join(t.TempDir(), "lock")
+	b := start(t, fmt.Sprintf(`tools: {alone: {command: [sh, -c, "mkdir $0 && sleep 0.2 && rmdir $0", %q], protocol: files, unsandboxed: true}}`, lock))
+	task := b.newTask(chain.Request{})
+	h := &host{task: task, view: task.rules.For(task.tenant), scratch: t.TempDir()}
+	var calls sync.WaitGroup
+	for range 4 {
+		calls.Go(func() {
+			if result, err := h.RunProgram(t.Context(), chain.ProgramCall{Tool: "alone"}); err != nil || result.ExitCode != 0 {
+				t.Errorf("got %v and %q", err, result.Stderr)
+			}
+		})
+	}
+	calls.Wait()
+}
