@@ -155,3 +155,9 @@ func TestBrokenPolicyLeavesTheOtherChecks(t *testing.T) {
 		{"FAIL policy", "policy.yaml:3:"}, {"FAIL sandbox", "exit code 1"}, {"FAIL temporary folder", "cannot be written"}, {"warn socket folder", "does not exist"},
 	}...)
 }
+
+func TestAVersionThatMayReadASecretIsReported(t *testing.T) {
+	s := sidecar(t, "versions: {kustomize: {v5: {path: /bin/true, read: [token]}}}\nremotes: [{url: \"https://a\", tokenFile: token}]",
+		map[string]string{"token": "hunter2"})
+	wantProblems(t, s, [2]string{"warn remote https://a", "kustomize v5 may read"})
+}

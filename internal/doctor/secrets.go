@@ -91,6 +91,14 @@ func (x *examination) exposure(subject, path string, p *policy.Policy) {
 			readers = append(readers, "tool "+name)
 		}
 	}
+	for _, tool := range slices.Sorted(maps.Keys(p.Versions.ByTool())) {
+		versions := p.Versions.ByTool()[tool]
+		for _, name := range slices.Sorted(maps.Keys(versions)) {
+			if slices.ContainsFunc(versions[name].Read, reaches) {
+				readers = append(readers, tool+" "+name)
+			}
+		}
+	}
 	for _, reader := range readers {
 		x.report(Warning, subject, fault.New("%s may read %s", reader, path).Hint("narrow its read, unless all who may run it may have this secret"))
 	}
