@@ -103,6 +103,9 @@ func (p *pass) file(step *chain.Step, name string) error {
 	case isChartTemplate(step, name):
 		result, err = p.plain(source)
 	case extension == ".yaml" || extension == ".yml" || path.Base(name) == "Kustomization":
+		if !strings.HasSuffix(source, "\n") {
+			source += "\n" // or a last block scalar would lose its own
+		}
 		result, err = p.YAML(source)
 	case extension == ".json":
 		result, err = p.JSON(source)

@@ -80,7 +80,7 @@ func TestEachFileIsRewrittenOnceAndByItsFormat(t *testing.T) {
 	for _, change := range outcome.Stages[0].Changes {
 		got = append(got, string(change.After))
 	}
-	if want := `v a: $N;|{{ if $x }}a: $N{{ end }}|{"v": "a: $N"}|v: "a: $N"`; strings.Join(got, "|") != want {
+	if want := `v a: $N;|{{ if $x }}a: $N{{ end }}|{"v": "a: $N"}|v: "a: $N"` + "\n"; strings.Join(got, "|") != want {
 		t.Errorf("got %s, want %s", strings.Join(got, "|"), want)
 	}
 }
@@ -88,4 +88,13 @@ func TestEachFileIsRewrittenOnceAndByItsFormat(t *testing.T) {
 func TestNothingToSubstituteInIsAnError(t *testing.T) {
 	app("[envsubst: {}, manifests: {}]", "", chaintest.Files{"a.yaml": object}).Fails(t, "the stream is empty")
 	app("[envsubst: {files: []}, manifests: {}]", "", chaintest.Files{"a.yaml": object}).Fails(t, "files is empty")
+}
+
+func TestFinalNewlineOfTheFileChangesNoValue(t *testing.T) {
+	for _, end := range []string{"", "\n", "\r\n"} {
+		for _, stages := range []string{inFiles, inStream} {
+			objects := app(stages, "v", chaintest.Files{"a.yaml": object + "last: |\n  ${V}" + end}).Objects(t)
+			chaintest.WantField(t, objects[0], "last", `"v\n"`)
+		}
+	}
 }
