@@ -111,3 +111,11 @@ patches:
 	c.Files["kustomization.yaml"] += "- patch: '[{op: add, path: /a, value: ${INNER}}]'\nnamePrefix: ${OUTER}"
 	c.Fails(t, "${INNER}, ${OUTER} are not declared")
 }
+
+func TestPlaceholderThatWasEncodedIsAnError(t *testing.T) {
+	const vars = "vars: {PASSWORD: {default: hunter2}}\n"
+	files := chaintest.Files{"kustomization.yaml": "secretGenerator: [{name: a, literals: ['key=${PASSWORD}', 'script=${HOME}']}]"}
+	chartApp(vars+"stages: [kustomize: {}, envsubst: {keep: ['*']}]", files).Fails(t, "data.key holds the placeholder for PASSWORD in base64")
+	objects := chartApp(vars+"stages: [envsubst: {files: [kustomization.yaml], keep: [HOME]}, kustomize: {}, envsubst: {}]", files).Objects(t)
+	chaintest.WantField(t, objects[0], "data.key", `"aHVudGVyMg=="`)
+}

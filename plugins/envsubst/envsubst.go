@@ -2,9 +2,12 @@
 package envsubst
 
 import (
+	"cmp"
 	"context"
+	"encoding/base64"
 	"errors"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -146,7 +149,7 @@ func (p *pass) stream(stream []object.Object, origins *subst.Origins) []object.O
 	var objects []object.Object
 	for _, o := range stream {
 		substituted, err := p.object(o, origins)
-		p.note(o.String(), err)
+		p.note(o.String(), cmp.Or(err, p.rejectEncoded(o)))
 		objects = append(objects, substituted...)
 	}
 	return objects
@@ -171,4 +174,24 @@ func (p *pass) object(o object.Object, origins *subst.Origins) ([]object.Object,
 		return []object.Object{substituted}, err
 	}
 	return object.Parse([]byte(result))
+}
+
+var bracedName = regexp.MustCompile(`\$\{(\w+)`)
+
+// rejectEncoded finds a placeholder that b64enc or a secretGenerator has put out
+// of reach. It would become the password itself.
+func (p *pass) rejectEncoded(o object.Object) error {
+	if !o.IsSecret() {
+		return nil
+	}
+	for key, value := range o.Get("data").ForEach {
+		decoded, _ := base64.StdEncoding.DecodeString(value.Str) // what is no base64 hides nothing
+		for _, match := range bracedName.FindAllSubmatch(decoded, -1) {
+			if _, declared := p.Scope.Lookup(string(match[1])); declared {
+				return fault.New("data.%s holds the placeholder for %s in base64, where it cannot be substituted", key.Str, match[1]).
+					Hint("substitute in the file that it comes from, before the stage that encodes it")
+			}
+		}
+	}
+	return nil
 }
