@@ -25,12 +25,13 @@ type FS struct {
 	overlay map[string]map[string]*entry
 }
 
-// entry is a part of the overlay, which forks share. Only read ever changes.
+// entry is an immutable part of the overlay.
 type entry struct {
 	removed bool
 	mode    fs.FileMode // type bits only
 	data    []byte      // a file's content or a link's target
-	read    atomic.Bool
+	// read is shared with what Rewrite makes of a file, and nil where it came from the base.
+	read *atomic.Bool
 }
 
 // New lays an empty overlay over base, whose links must be readable through

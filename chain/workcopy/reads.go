@@ -53,7 +53,7 @@ func (f *FS) IsWritten(name string) bool {
 // by a fork that shares it. The name is one that Resolve returned.
 func (f *FS) WasRead(real string) bool {
 	e := f.written(real)
-	return e != nil && e.read.Load()
+	return e != nil && e.read != nil && e.read.Load()
 }
 
 // MarkRead makes WasRead true of a file that Peek gave out.
@@ -67,7 +67,7 @@ func (f *FS) MarkRead(name string) {
 }
 
 func (f *FS) markRead(real string) {
-	if e := f.written(real); e != nil {
+	if e := f.written(real); e != nil && e.read != nil {
 		e.read.Store(true)
 	}
 }

@@ -7,17 +7,30 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 )
 
 // WriteFile sets a file's content, through any link, and makes its folders. It keeps data.
-func (f *FS) WriteFile(name string, data []byte) error {
+func (f *FS) WriteFile(name string, data []byte) error { return f.write(name, data, new(atomic.Bool)) }
+
+// Rewrite is WriteFile for a new form of the same content. Reading that counts as
+// reading the old one, in the copy that this one was forked from too.
+func (f *FS) Rewrite(name string, data []byte) error {
+	var read *atomic.Bool
+	if real, _, err := f.resolve(name, true); err == nil && f.written(real) != nil {
+		read = f.written(real).read
+	}
+	return f.write(name, data, read)
+}
+
+func (f *FS) write(name string, data []byte, read *atomic.Bool) error {
 	real, found, err := f.resolve(name, true)
 	switch {
 	case err == nil && found.IsDir():
 		err = syscall.EISDIR
 	case real != "":
-		f.put(real, &entry{data: data})
+		f.put(real, &entry{data: data, read: read})
 		err = nil
 	}
 	return pathError("write", name, err)
@@ -107,7 +120,7 @@ func (f *FS) replaceEntry(source fs.FS, name string, mode fs.FileMode) error {
 			return pathError("read", name, err)
 		}
 		if old, err := f.content(name, found); !sameType || err != nil || !bytes.Equal(old, data) {
-			f.put(name, &entry{data: data})
+			f.put(name, &entry{data: data, read: new(atomic.Bool)})
 		}
 		return nil
 	default:

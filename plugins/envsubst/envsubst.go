@@ -93,7 +93,7 @@ func (p *pass) err() error {
 }
 
 func (p *pass) file(step *chain.Step, name string) error {
-	data, err := step.Files.ReadFile(name)
+	data, err := step.Files.Peek(name) // this stage does not count as an output's reader
 	if err != nil {
 		return err
 	}
@@ -115,14 +115,10 @@ func (p *pass) file(step *chain.Step, name string) error {
 	default:
 		result, err = p.plain(source)
 	}
-	if err != nil {
+	if err != nil || result == source {
 		return err
 	}
-	if result != source {
-		data = []byte(result)
-	}
-	// Written even when unchanged: this stage does not count as an output's reader.
-	return step.Files.WriteFile(name, data)
+	return step.Files.Rewrite(name, []byte(result))
 }
 
 func (p *pass) plain(source string) (string, error) {
