@@ -230,3 +230,7 @@ func TestUnquotedGlobGetsAHint(t *testing.T) {
 		app("stages: [manifests: {files: ["+glob+"]}]", nil).Fails(t, "chain.yaml:3: invalid YAML: a value starts with *", `quote it, as in "*.yaml"`)
 	}
 }
+
+func TestOptionUnderItsStageGetsAHint(t *testing.T) {
+	app("stages: [emit: {keep: [A], output: a.yaml}]", nil).Fails(t, "put keep beside emit, not under it", "put output beside emit")
+}

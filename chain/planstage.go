@@ -81,6 +81,11 @@ func (s *plannedStage) decode(n *yaml.Node, r *run, at folder) fault.List {
 	}
 	s.config = r.Kinds[slices.IndexFunc(r.Kinds, func(k Kind) bool { return k.Name == s.kind })].New()
 	more = fault.All(config.Decode(body, s.config, config.Options{Subst: s.substituter, Lines: s.lines}))
+	for _, e := range more {
+		if strings.HasPrefix(e.Cause, "unknown key") && slices.Contains(config.Keys(reflect.TypeFor[StageOptions]()), e.Field) {
+			e.Remedy = fmt.Sprintf("put %s beside %s, not under it", e.Field, s.kind)
+		}
+	}
 	if s.skipped || scope.sawBroken {
 		// Its values need not make sense now, but a slip in its keys or names is one always.
 		more = slices.DeleteFunc(more, func(e *fault.Error) bool { return s.dependsOnValue(body, e) })
