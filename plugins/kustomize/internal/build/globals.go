@@ -3,12 +3,10 @@ package build
 import (
 	"context"
 	"errors"
-	"io"
-	"log"
-	"runtime"
-	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/openapi"
+
+	"argocd-chain/internal/librarylog"
 )
 
 // globals is held by one build at a time, because kyaml keeps its OpenAPI
@@ -29,13 +27,12 @@ func acquireGlobals(ctx context.Context) (_ *schemaState, release func(), _ erro
 	case <-ctx.Done():
 		return nil, nil, context.Cause(ctx)
 	}
-	schema, logOutput := &schemaState{}, log.Writer()
-	log.SetOutput(libraryLog{logOutput})
+	schema, restoreLog := &schemaState{}, librarylog.Silence()
 	return schema, func() {
 		if schema.reset {
 			openapi.ResetOpenAPI()
 		}
-		log.SetOutput(logOutput)
+		restoreLog()
 		<-globals
 	}, nil
 }
@@ -58,28 +55,4 @@ func (f *folder) useSchema() error {
 		}
 	}
 	return f.blame(openapi.SetSchema(f.OpenAPI, custom, f.parent == nil), "openapi")
-}
-
-// libraryLog stands in for the standard logger's output during a build. It drops
-// kustomize's lines, which can hold objects, and turns its log.Fatal into a panic
-// before the exit. Other goroutines' lines pass.
-type libraryLog struct{ others io.Writer }
-
-var errLibraryExit = errors.New("an object is malformed: look for an empty, repeated or unquoted numeric key")
-
-func (l libraryLog) Write(line []byte) (int, error) {
-	callers := make([]uintptr, 8)
-	frames := runtime.CallersFrames(callers[:runtime.Callers(2, callers)])
-	frame, more := frames.Next()
-	fatal := false
-	for ; more && strings.HasPrefix(frame.Function, "log."); frame, more = frames.Next() {
-		fatal = strings.HasPrefix(frame.Function, "log.Fatal")
-	}
-	switch {
-	case !strings.HasPrefix(frame.Function, "sigs.k8s.io/kustomize/"):
-		return l.others.Write(line)
-	case fatal:
-		panic(errLibraryExit)
-	}
-	return len(line), nil
 }
