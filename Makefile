@@ -37,7 +37,7 @@ lint:
 fuzz:
 	@set -e; git grep -oE '^func Fuzz\w+' -- '*_test.go' ':!e2e' | while IFS=': ' read -r file _ target; do \
 		echo "$$target in $$(dirname $$file)"; \
-		go test ./$$(dirname $$file) -run='^$$' -fuzz="^$$target\$$" -fuzztime=$(FUZZTIME); \
+		go test ./$$(dirname $$file) -run='^$$' -fuzz="^$$target\$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=0; \
 	done
 
 # The reference programs: $(call tool,name,module,package,settings of its own release build)

@@ -51,7 +51,7 @@ func (f *FS) WriteTar(w io.Writer) error {
 // the repository, so a link goes straight to its target within the copy, and one
 // that has none there is left out.
 func (f *FS) each(visit func(header *tar.Header, data []byte) error) error {
-	return fs.WalkDir(f, ".", func(name string, e fs.DirEntry, err error) error {
+	return fs.WalkDir(handOver{f}, ".", func(name string, e fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return err
 		}

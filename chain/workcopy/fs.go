@@ -214,14 +214,21 @@ func (f *FS) content(real string, found info) ([]byte, error) {
 }
 
 // ReadDir implements fs.ReadDirFS.
-func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
+func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) { return f.readDir(OpList, name) }
+
+// handOver is the working copy as it is listed for a program.
+type handOver struct{ *FS }
+
+func (h handOver) ReadDir(name string) ([]fs.DirEntry, error) { return h.readDir(OpHandOver, name) }
+
+func (f *FS) readDir(op Op, name string) ([]fs.DirEntry, error) {
 	real, found, err := f.resolve(name, true)
 	if err == nil && !found.IsDir() {
 		err = syscall.ENOTDIR
 	}
 	var below []fs.DirEntry
 	if err == nil && !f.hidesBase(real) {
-		below, err = f.base.readDir(real)
+		below, err = f.base.readDir(op, real)
 	}
 	if err != nil {
 		return nil, pathError("readdir", name, err)

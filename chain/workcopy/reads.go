@@ -23,6 +23,9 @@ const (
 	OpList
 	// OpRead learned a file's content.
 	OpRead
+	// OpHandOver is OpList for a program that gets the whole copy, and so says
+	// nothing of what the chain needs.
+	OpHandOver
 )
 
 // Read is one look at the base. The folders in its Path are no links.
@@ -87,9 +90,9 @@ func Fingerprint(base fs.FS, reads []Read) [sha256.Size]byte {
 			var found info
 			found, err = describe(base, read.Path)
 			fmt.Fprintf(seen, "%d %s", found.mode, found.target)
-		case OpList:
+		case OpList, OpHandOver:
 			var entries []fs.DirEntry
-			entries, err = view.readDir(read.Path)
+			entries, err = view.readDir(read.Op, read.Path)
 			for _, e := range entries {
 				fmt.Fprintf(seen, "%d %s/", e.Type(), e.Name())
 			}
@@ -166,8 +169,8 @@ func (r *recorder) readFile(name string) ([]byte, error) {
 	return fs.ReadFile(r.base, name)
 }
 
-func (r *recorder) readDir(name string) ([]fs.DirEntry, error) {
-	r.note(OpList, name)
+func (r *recorder) readDir(op Op, name string) ([]fs.DirEntry, error) {
+	r.note(op, name)
 	entries, err := fs.ReadDir(r.base, name)
 	if name == "." {
 		entries = slices.DeleteFunc(slices.Clone(entries), func(e fs.DirEntry) bool { return e.Name() == hiddenAtRoot })

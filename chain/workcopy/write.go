@@ -76,7 +76,7 @@ func (f *FS) replaceDir(source fs.FS, dir string) error {
 	if err != nil {
 		return pathError("readdir", dir, err)
 	}
-	present, err := f.ReadDir(dir)
+	present, err := f.readDir(OpHandOver, dir)
 	if err != nil {
 		return err
 	}

@@ -27,7 +27,6 @@ func (h *host) markVolatile(reason string) { h.volatile.CompareAndSwap(nil, &rea
 
 func (h *host) RunProgram(ctx context.Context, call chain.ProgramCall) (chain.ProgramResult, error) {
 	h.markVolatile("it ran a program")
-	h.task.handedOver.Store(true)
 	h.running.Lock()
 	defer h.running.Unlock()
 	runner := program.Runner{View: h.view, Env: h.task.request.Env, Scratch: h.scratch, Local: h.task.options.Local}

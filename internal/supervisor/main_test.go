@@ -28,11 +28,12 @@ import (
 	"argocd-chain/internal/sandbox"
 	"argocd-chain/internal/worker"
 	"argocd-chain/plugins/envsubst"
+	"argocd-chain/plugins/exec"
 	"argocd-chain/plugins/include"
 	"argocd-chain/plugins/manifests"
 )
 
-var kinds = []chain.Kind{envsubst.Kind, include.Kind, manifests.Kind, {Name: "probe", New: func() chain.Stage { return new(probe) }}}
+var kinds = []chain.Kind{envsubst.Kind, exec.Kind, include.Kind, manifests.Kind, {Name: "probe", New: func() chain.Stage { return new(probe) }}}
 
 func TestMain(m *testing.M) {
 	switch {

@@ -30,8 +30,7 @@ func (s *Supervisor) newSentTask(request chain.Request) *task {
 // checkReach fails a render that looked beyond the part that was sent. What it
 // missed there may well exist, and a glob or an optional file would hide that.
 func (t *task) checkReach(reads []workcopy.Read, failure error) error {
-	// To hand a program the working copy lists all of it, which says nothing of the chain.
-	if t.mount == "" || t.handedOver.Load() {
+	if t.mount == "" {
 		return failure
 	}
 	beyond := slices.DeleteFunc(slices.Clone(reads), func(read workcopy.Read) bool {

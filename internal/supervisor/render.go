@@ -29,8 +29,6 @@ type task struct {
 	waited time.Duration
 	// fetched says that the result rests on a remote source.
 	fetched atomic.Bool
-	// handedOver says that a program or a sibling was called.
-	handedOver atomic.Bool
 }
 
 // source is a task's files: a folder or an unpacked archive.

@@ -134,6 +134,18 @@ func TestAChainThatLooksBeyondThePartThatWasSentFails(t *testing.T) {
 	}
 }
 
+func TestAProgramDoesNotHideALookBeyondThePartThatWasSent(t *testing.T) {
+	b := start(t, "tools: {idle: {command: [sh, -c, ':'], protocol: files, unsandboxed: true}}")
+	env := chain.Env{chain.EnvSourcePath: "teams/web"}
+	reading := func(pattern string) files {
+		return files{"chain.yaml": chainOf("exec: {tool: idle}", "manifests: {files: ['"+pattern+"']}"), "a.yaml": configMap("a", "here")}
+	}
+	if got := b.findings(requestFor(t, reading("*.yaml"), env)); len(got) != 1 {
+		t.Errorf("within the part: %v", got)
+	}
+	_ = b.fails(reading("../*/a.yaml"), `the chain looks at "/teams"`, env)
+}
+
 func TestMatchAndAnnounce(t *testing.T) {
 	b := start(t, "")
 	for name, want := range map[string]bool{"chain.yaml": true, "chain.yml": true, "Chain.yaml": true, "Chart.yaml": false, "sub/chain.yaml": false} {

@@ -22,7 +22,6 @@ const envCallers = "ARGOCD_APP_CHAIN_CALLERS"
 // CallPlugin sends the working copy to another sidecar of the pod.
 func (h *host) CallPlugin(ctx context.Context, call chain.PluginCall) (chain.PluginResult, error) {
 	h.markVolatile("it called a sibling plugin")
-	h.task.handedOver.Store(true)
 	socket, err := h.siblingSocket(call.Name)
 	if err != nil {
 		return chain.PluginResult{}, err
