@@ -62,7 +62,10 @@ func (c *Config) Run(ctx context.Context, step *chain.Step) ([]object.Object, er
 		if err != nil {
 			return nil, fault.Within(err, "manifest %d of %s", i+1, title)
 		}
-		objects = append(objects, parsed...)
+		for _, o := range parsed {
+			// The protocol's JSON quotes every string, which says nothing of what the author quoted.
+			objects = append(objects, o.WithoutSource())
+		}
 	}
 	return objects, step.RequireObjects(title, objects)
 }

@@ -14,6 +14,7 @@ import (
 	"argocd-chain/chain"
 	"argocd-chain/chain/chaintest"
 	"argocd-chain/chain/fault"
+	"argocd-chain/plugins/envsubst"
 	"argocd-chain/plugins/manifests"
 	"argocd-chain/plugins/plugin"
 )
@@ -92,6 +93,13 @@ func TestSiblingAddsToTheStream(t *testing.T) {
 	if got := chaintest.Names(app(s, "- manifests: {}\n- plugin: {name: vault}").Objects(t)); got != "ConfigMap/one ConfigMap/two" || s.call.Dir != "app" {
 		t.Errorf("got %s from %q", got, s.call.Dir)
 	}
+}
+
+func TestReplyDoesNotCountAsQuotingItsPlaceholders(t *testing.T) {
+	s := &sibling{reply: []string{`{"apiVersion":"apps/v1","kind":"Deployment","spec":{"replicas":"${N}"}}`}}
+	c := app(s, "- plugin: {name: vault}\n- envsubst: {}\nvars: {N: {default: 3}}")
+	c.Kinds = append(c.Kinds, envsubst.Kind)
+	chaintest.WantField(t, c.Objects(t)[0], "spec.replicas", "3")
 }
 
 func TestBadReplyGivesNoPartialApp(t *testing.T) {
