@@ -39,7 +39,9 @@ func (c *Checkout) Apps() ([]App, error) {
 			return nil, fault.New("--source picks a source of an Application").Hint("name the Application with --app")
 		}
 		source := application.Source{RepoURL: c.Origin, Path: c.dir, TargetRevision: "HEAD", Plugin: &application.Plugin{}}
-		return []App{c.app(application.Application{Name: c.name, Destination: "default", Sources: []application.Source{source}})}, nil
+		// In an Application's name, what stands before _ is its namespace.
+		name := strings.ReplaceAll(c.name, "_", "-")
+		return []App{c.app(application.Application{Name: name, Destination: "default", Sources: []application.Source{source}})}, nil
 	}
 	if c.Several() && (o.Name != "" || o.Source != 0) {
 		return nil, fault.New("--name and --source are for one Application, and %q is a set of them", o.App)
