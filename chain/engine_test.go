@@ -55,6 +55,8 @@ chain.yaml:17: stage 6 (emit): emit and helm stand in one stage
 hint: start each stage with its own dash
 chain.yaml:18: stage 7: a stage is a mapping
 hint: write it as - emit: {}
+chain.yaml:19: stage 8 (envsubst): no later stage reads the files that this one rewrites
+hint: put it before the stage that renders them
 chain.yaml:19: stage 8 (envsubst): output: this stage gives no objects
 hint: remove output`
 	if got != want {
@@ -169,7 +171,7 @@ func TestOutput(t *testing.T) {
 
 	const lost = `chain.yaml:5: stage 2 (emit): no later stage reads output "gen/b.yaml"`
 	app(first, nil).Fails(t, lost)
-	app(first+"- envsubst: {files: [gen/b.yaml]}", nil).Fails(t, lost)
+	app(first+"- envsubst: {files: [gen/b.yaml]}\n- emit: {}", nil).Fails(t, lost)
 	rewriting := func(last string) chaintest.Case {
 		return app(`stages: [{emit: {name: "$$ARGOCD_APP_NAME"}, output: gen/b.yaml}, include: {path: gen}]`,
 			chaintest.Files{"gen/chain.yaml": chaintest.Header + "stages: [envsubst: {files: ['*.yaml']}, emit: {}" + last + "]"})

@@ -113,7 +113,7 @@ func (s *plannedStage) dependsOnValue(body *yaml.Node, e *fault.Error) bool {
 }
 
 func (s *plannedStage) check(grants Grants, at folder, output string) fault.List {
-	checker := Checker{Grants: grants}
+	checker := Checker{Grants: grants, isLast: s.number == len(s.chain.document.Stages)}
 	s.role = s.config.Check(&checker)
 	switch {
 	case output == "":

@@ -44,7 +44,16 @@ const (
 // Checker collects the faults of one stage's config.
 type Checker struct {
 	Grants Grants
+	isLast bool
 	faults fault.List
+}
+
+// RequireReader is for a stage that only rewrites files. As the last one it
+// could change no object, though its author surely meant it to.
+func (c *Checker) RequireReader() {
+	if c.isLast {
+		c.Report(fault.New("no later stage reads the files that this one rewrites").Hint("put it before the stage that renders them"))
+	}
 }
 
 // Report records the faults in err, if any.

@@ -89,7 +89,7 @@ stages:
 		wantNames(t, c, want)
 	}
 	app("stages: [emit: {}, {emit: {}, when: {EVN: dev}}]", nil).Fails(t, "EVN is not a declared variable")
-	app("stages: [emit: {}, {emit: {nmae: $KUBE_VERSION}, when: {KUBE_VERSION: x}}]", nil).Fails(t, `unknown key "nmae"`)
+	app("stages: [emit: {}, {emit: {title: $KUBE_VERSION}, when: {KUBE_VERSION: x}}]", nil).Fails(t, `unknown key "title"`)
 }
 
 func TestUnusedVariableWarnsOnlyForLint(t *testing.T) {

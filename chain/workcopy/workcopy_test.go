@@ -191,7 +191,7 @@ func TestSameFingerprintMeansSameView(t *testing.T) {
 		view := func(files *workcopy.FS) string {
 			data, readErr := files.ReadFile(file)
 			entries, listErr := files.ReadDir(dir)
-			seen := fmt.Sprint(data, readErr, listErr)
+			seen := fmt.Sprint(string(data), readErr, listErr)
 			for _, e := range entries {
 				seen += e.Name() + e.Type().String()
 			}

@@ -42,6 +42,7 @@ func (c *Config) Check(checker *chain.Checker) chain.Role {
 	if len(c.Files) == 0 {
 		checker.Report(fault.New("files is empty").At("files").Hint("list a file, or remove files to substitute in the stream"))
 	}
+	checker.RequireReader()
 	return chain.Modifier
 }
 

@@ -85,6 +85,11 @@ func TestEachFileIsRewrittenOnceAndByItsFormat(t *testing.T) {
 	}
 }
 
+func TestRewritingFilesAfterTheyWereRenderedIsAnError(t *testing.T) {
+	app("[manifests: {}, envsubst: {files: [a.yaml]}]", "", chaintest.Files{"a.yaml": object + "v: ${V}"}).
+		Fails(t, "stage 2 (envsubst): no later stage reads the files", "put it before")
+}
+
 func TestNothingToSubstituteInIsAnError(t *testing.T) {
 	app("[envsubst: {}, manifests: {}]", "", chaintest.Files{"a.yaml": object}).Fails(t, "the stream is empty")
 	app("[envsubst: {files: []}, manifests: {}]", "", chaintest.Files{"a.yaml": object}).Fails(t, "files is empty")

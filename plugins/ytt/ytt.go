@@ -59,6 +59,7 @@ func (c *Config) Check(checker *chain.Checker) chain.Role {
 		}
 	}
 	if c.InPlace {
+		checker.RequireReader()
 		return chain.Modifier
 	}
 	return chain.Transformer
