@@ -42,13 +42,11 @@ func (d *decoder) report(n *yaml.Node, field string, err error) {
 	}
 }
 
-func (d *decoder) mismatch(n *yaml.Node, field, want string) *fault.Error {
-	e := faultAt(n, "expected %s", want)
-	if field != "" {
-		e.Cause, e.Field = field+" must be "+want, field
+func mismatch(field, want string) *fault.Error {
+	if field == "" {
+		return fault.New("expected %s", want)
 	}
-	d.faults = append(d.faults, e)
-	return e
+	return fault.New("%s must be %s", field, want)
 }
 
 func (d *decoder) value(n *yaml.Node, v reflect.Value, field string) {
@@ -106,7 +104,7 @@ func (d *decoder) byKind(n *yaml.Node, v reflect.Value, field string) {
 		if result, ok := d.scalar(n, field, "a whole number"); ok {
 			number, err := strconv.ParseInt(result.Text, 10, v.Type().Bits())
 			if err != nil {
-				d.mismatch(n, field, "a whole number")
+				d.report(n, field, mismatch(field, "a whole number"))
 			}
 			v.SetInt(number)
 		}
@@ -126,13 +124,13 @@ func (d *decoder) boolean(n *yaml.Node, v reflect.Value, field string) {
 	case "false", "no", "off":
 		v.SetBool(false)
 	default:
-		d.mismatch(n, field, "true or false")
+		d.report(n, field, mismatch(field, "true or false"))
 	}
 }
 
 func (d *decoder) scalar(n *yaml.Node, field, want string) (subst.Result, bool) {
 	if n.Kind != yaml.ScalarNode {
-		d.mismatch(n, field, want)
+		d.report(n, field, mismatch(field, want))
 		return subst.Result{}, false
 	}
 	if d.Subst == nil {
@@ -145,7 +143,7 @@ func (d *decoder) scalar(n *yaml.Node, field, want string) (subst.Result, bool) 
 
 func (d *decoder) yamlText(n *yaml.Node, into *YAMLText, field string) {
 	if n.Kind != yaml.ScalarNode {
-		d.mismatch(n, field, "a string that holds YAML").Hint("start it with | and indent the lines below")
+		d.report(n, field, mismatch(field, "a string that holds YAML").Hint("start it with | and indent the lines below"))
 		return
 	}
 	*into = YAMLText(n.Value)
@@ -158,7 +156,7 @@ func (d *decoder) yamlText(n *yaml.Node, into *YAMLText, field string) {
 
 func (d *decoder) list(n *yaml.Node, v reflect.Value, field string) {
 	if n.Kind != yaml.SequenceNode {
-		d.mismatch(n, field, "a list").Hint("write it as [a, b], or with a dash before each entry")
+		d.report(n, field, mismatch(field, "a list").Hint("write it as [a, b], or with a dash before each entry"))
 		return
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(n.Content), len(n.Content)))
@@ -174,7 +172,7 @@ func (d *decoder) list(n *yaml.Node, v reflect.Value, field string) {
 // entries visits each key of a mapping once, and reports those that repeat.
 func (d *decoder) entries(n *yaml.Node, field string, name func(*yaml.Node) (string, bool), visit func(key, path string, keyNode, value *yaml.Node)) {
 	if n.Kind != yaml.MappingNode {
-		d.mismatch(n, field, "a mapping of keys to values")
+		d.report(n, field, mismatch(field, "a mapping of keys to values"))
 		return
 	}
 	seen := map[string]bool{}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"iter"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -113,7 +114,7 @@ func merge(mapping *yaml.Node) error {
 }
 
 // Pairs iterates over a mapping's keys and values.
-func Pairs(mapping *yaml.Node) func(func(key, value *yaml.Node) bool) {
+func Pairs(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	return func(yield func(key, value *yaml.Node) bool) {
 		for i := 0; i+1 < len(mapping.Content) && yield(mapping.Content[i], mapping.Content[i+1]); i += 2 {
 		}
