@@ -22,10 +22,14 @@ const fileScheme = "file://"
 // it goes on into file:// dependencies. above holds the folders that led here.
 func (l *loader) complete(ctx context.Context, b *bundle, above []string) error {
 	if b.firstMissing() == nil {
-		if err := b.checkLock(); err != nil {
+		// A stale lock is harmless beside the right charts. Beside others, Chart.yaml
+		// was changed and the old versions would be rendered in silence.
+		err := b.checkLock()
+		if err != nil && b.vendorsDeclaredVersions() {
 			l.step.Warn(err)
+			return nil
 		}
-		return nil
+		return err
 	}
 	if err := b.checkLock(); err != nil {
 		return err
@@ -62,6 +66,15 @@ func (b *bundle) firstMissing() *chart.Dependency {
 		}
 	}
 	return nil
+}
+
+func (b *bundle) vendorsDeclaredVersions() bool {
+	for _, wanted := range b.meta.Dependencies {
+		if wanted.Version != "" && !slices.ContainsFunc(b.subs, func(sub *bundle) bool { return sub.satisfies(wanted) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // warnOfGaps tells of the dependencies that a vendored chart lacks. Helm checks
