@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -48,8 +49,12 @@ func (d *document) rewrite(source string) (string, error) {
 	if !strings.Contains(source, "$") {
 		return source, nil
 	}
+	// The parser would decode or skip a byte order mark, and its columns would not be ours.
+	if !utf8.ValidString(source) {
+		return "", fault.New("the text is not UTF-8").Hint("save the file as UTF-8")
+	}
 	var masked string
-	masked, d.unmask = mask(source, d.isJSON)
+	masked, d.unmask = mask(strings.TrimLeft(source, "\uFEFF"), d.isJSON)
 	d.text = cursor{source: masked, line: 1, column: 1}
 	decoder := yaml.NewDecoder(strings.NewReader(masked))
 	for {

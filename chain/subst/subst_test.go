@@ -97,7 +97,8 @@ func TestYAML(t *testing.T) {
 		"a: [${N}, ${V,,}, {k: ${E:-a, b: c}}, ${KEPT}]":                               `a: [3, "feat/v1.2.3-ré", {k: "a, b: c"}, ${KEPT}]`,
 		"a: &x !!str ${N}\nb: *x\nc: &y # note\n  $N\n":                                "a: &x !!str \"3\"\nb: *x\nc: &y # note\n  3\n",
 		"a: | # note\n  one $S\n    two\n\n# next\nb: one\n  $S\n":                     "a: \"one no\\n  two\\n\" # note\n# next\nb: \"one no\"\n",
-		"a: 'it''s $S'\nb: \"\\\" $S\"":                                                "a: \"it's no\"\nb: \"\\\" no\"",
+		"\uFEFFa: $S":                   `a: "no"`,
+		"a: 'it''s $S'\nb: \"\\\" $S\"": "a: \"it's no\"\nb: \"\\\" no\"",
 
 		"labels: {a: $N}\npodAnnotations: {a: $B}\nmetadata: {name: $N}":  "labels: {a: \"3\"}\npodAnnotations: {a: \"true\"}\nmetadata: {name: \"3\"}",
 		"env: [{name: a, value: $N}]\nargs: [$N]\nports: [{value: $N}]":   "env: [{name: a, value: \"3\"}]\nargs: [\"3\"]\nports: [{value: 3}]",
@@ -114,6 +115,7 @@ func TestYAML(t *testing.T) {
 
 func TestYAMLErrors(t *testing.T) {
 	for source, want := range map[string]string{
+		"\xfe\xff\x00$\x00S": "not UTF-8",
 		"a: 1\nb: $S: c\n":   "line 2: invalid YAML",
 		"no: 1\n${S}: 2\n":   "line 2: two keys are the same",
 		"a: 1\nb: ${S:x}\n":  "line 2: the placeholder for S",
