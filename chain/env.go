@@ -2,6 +2,8 @@ package chain
 
 import (
 	"encoding/json"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -67,6 +69,38 @@ func (e Env) Parameters() ([]Parameter, error) {
 		return nil, fault.New("%s is not a JSON list of parameters", EnvParameters)
 	}
 	return parameters, nil
+}
+
+// SetParameters adds plugin.parameters as Argo CD sends them: whole, and each as a PARAM_ variable.
+func (e Env) SetParameters(parameters []Parameter) error {
+	list, err := json.Marshal(parameters)
+	if err != nil {
+		return err
+	}
+	e[EnvParameters] = string(list)
+	for _, p := range parameters {
+		name := "PARAM_" + ParameterVariable(p.Name)
+		if p.String != nil {
+			e[name] = *p.String
+		}
+		for _, key := range slices.Sorted(maps.Keys(p.Map)) {
+			e[name+"_"+ParameterVariable(key)] = p.Map[key]
+		}
+		for i, value := range p.Array {
+			e[fmt.Sprintf("%s_%d", name, i)] = value
+		}
+	}
+	return nil
+}
+
+// ParameterVariable spells a parameter's name as it appears after PARAM_.
+func ParameterVariable(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '_'
+	}, strings.ToUpper(name))
 }
 
 // HasInlineChain reports whether the chain is the Application's and not the repository's.

@@ -1,8 +1,6 @@
 package application
 
 import (
-	"encoding/json"
-	"fmt"
 	"os"
 	"strings"
 
@@ -55,24 +53,7 @@ func (b Build) PluginEnv(source Source) (chain.Env, error) {
 	for _, entry := range source.Plugin.Env {
 		env[chain.EnvPrefix+entry.Name] = Expand(entry.Value, func(name string) string { return build[name] })
 	}
-	parameters, err := json.Marshal(source.Plugin.Parameters)
-	if err != nil {
-		return nil, err
-	}
-	env[chain.EnvParameters] = string(parameters)
-	for _, parameter := range source.Plugin.Parameters {
-		name := "PARAM_" + VariableName(parameter.Name)
-		if parameter.String != nil {
-			env[name] = *parameter.String
-		}
-		for key, value := range parameter.Map {
-			env[name+"_"+VariableName(key)] = value
-		}
-		for i, value := range parameter.Array {
-			env[fmt.Sprintf("%s_%d", name, i)] = value
-		}
-	}
-	return env, nil
+	return env, env.SetParameters(source.Plugin.Parameters)
 }
 
 // Expand replaces $NAME and ${NAME} as Argo CD does, with $$ for a dollar sign.
@@ -83,14 +64,4 @@ func Expand(s string, lookup func(name string) string) string {
 		}
 		return lookup(name)
 	})
-}
-
-// VariableName spells a parameter's name as it appears after PARAM_.
-func VariableName(parameter string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '_'
-	}, strings.ToUpper(parameter))
 }

@@ -4,15 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"net"
 	"path"
 	"slices"
-	"strings"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
@@ -103,31 +100,5 @@ func PluginEnv(build chain.Env, env map[string]string, parameters []chain.Parame
 	for name, value := range env {
 		all[chain.EnvPrefix+name] = value
 	}
-	list, err := json.Marshal(parameters)
-	if err != nil {
-		return nil, err
-	}
-	all[chain.EnvParameters] = string(list)
-	for _, p := range parameters {
-		name := "PARAM_" + variableName(p.Name)
-		if p.String != nil {
-			all[name] = *p.String
-		}
-		for _, key := range slices.Sorted(maps.Keys(p.Map)) {
-			all[name+"_"+variableName(key)] = p.Map[key]
-		}
-		for i, value := range p.Array {
-			all[fmt.Sprintf("%s_%d", name, i)] = value
-		}
-	}
-	return all, nil
-}
-
-func variableName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' {
-			return r
-		}
-		return '_'
-	}, strings.ToUpper(name))
+	return all, all.SetParameters(parameters)
 }

@@ -22,7 +22,7 @@ func isLovely(plugin *application.Plugin) bool {
 	return strings.Contains(plugin.Name, "lovely") || plugin.Name == "" &&
 		(slices.ContainsFunc(plugin.Env, func(e application.EnvEntry) bool { return strings.HasPrefix(e.Name, lovelyPrefix) }) ||
 			slices.ContainsFunc(plugin.Parameters, func(p chain.Parameter) bool {
-				return strings.HasPrefix(application.VariableName(p.Name), lovelyPrefix)
+				return strings.HasPrefix(chain.ParameterVariable(p.Name), lovelyPrefix)
 			}))
 }
 
@@ -71,7 +71,7 @@ func (l *lovely) read() {
 		}
 	}
 	for _, parameter := range l.source.Plugin.Parameters {
-		if name, isSetting := strings.CutPrefix(application.VariableName(parameter.Name), lovelyPrefix); isSetting && parameter.String != nil {
+		if name, isSetting := strings.CutPrefix(chain.ParameterVariable(parameter.Name), lovelyPrefix); isSetting && parameter.String != nil {
 			l.settings[name] = *parameter.String
 		} else {
 			l.leave(fault.New("the parameter %s, which is no setting that lovely reads", parameter.Name))
