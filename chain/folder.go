@@ -169,5 +169,5 @@ func (f folder) glob(pattern string) ([]string, error) {
 
 // IsChainFile reports whether a name of the working copy is a chain file.
 func (f folder) IsChainFile(name string) bool {
-	return name == f.chainFile || slices.Contains(chainFileNames, path.Base(name))
+	return name == f.chainFile || IsChainFileName(path.Base(name))
 }

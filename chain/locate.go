@@ -17,6 +17,9 @@ var (
 	kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 )
 
+// IsChainFileName reports whether a file of this name is its folder's chain.
+func IsChainFileName(name string) bool { return slices.Contains(chainFileNames, name) }
+
 // source is the text of a chain, wherever it came from.
 type source struct {
 	// label is how errors name it; empty for an inferred chain, which has no lines.
@@ -80,9 +83,9 @@ func (f folder) locate() (source, error) {
 		}
 	}
 	for _, name := range names {
-		if slices.Contains(chainFileNames, name) {
+		if IsChainFileName(name) {
 			exact = append(exact, name)
-		} else if slices.Contains(chainFileNames, strings.ToLower(name)) {
+		} else if IsChainFileName(strings.ToLower(name)) {
 			return source{}, nearMiss(name, chainFileNames[0])
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"argocd-chain/chain"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/workcopy"
 	"argocd-chain/internal/application"
@@ -75,7 +76,7 @@ func (c *Checkout) open(ctx context.Context) (err error) {
 			return fault.New("%q holds no Argo CD Application", app)
 		}
 	}
-	if name := filepath.Base(c.options.Dir); name == "chain.yaml" || name == "chain.yml" {
+	if chain.IsChainFileName(filepath.Base(c.options.Dir)) {
 		c.options.Dir = filepath.Dir(c.options.Dir)
 	}
 	switch o := c.options; {

@@ -15,6 +15,7 @@ import (
 	"github.com/gobwas/glob"
 	"go.yaml.in/yaml/v3"
 
+	"argocd-chain/chain"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/object"
 	"argocd-chain/chain/text"
@@ -118,7 +119,7 @@ func looksLikeManifest(data []byte) bool {
 func (m *migration) manifests(settings directorySettings, files listing) stage {
 	fields := newMapping()
 	for _, name := range files.manifests {
-		if base := path.Base(name); base == "chain.yaml" || base == "chain.yml" {
+		if chain.IsChainFileName(path.Base(name)) {
 			m.leave(fault.New("the manifest %s, whose name is that of a chain file", name).Hint("rename it"))
 		}
 	}

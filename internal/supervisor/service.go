@@ -46,7 +46,7 @@ func (s *Supervisor) Match(ctx context.Context, request cmp.Request) (matches bo
 		matches = slices.ContainsFunc(parameters, func(p chain.Parameter) bool {
 			return p.Name == chain.ParameterChain || p.Name == chain.ParameterChainFile
 		}) || slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-			return strings.EqualFold(entry.Name(), "chain.yaml") || strings.EqualFold(entry.Name(), "chain.yml")
+			return chain.IsChainFileName(strings.ToLower(entry.Name()))
 		})
 		return nil
 	})
