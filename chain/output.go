@@ -19,7 +19,7 @@ func (x *execution) writeOutput(stage *plannedStage, objects []object.Object) er
 	files := x.at.Files
 	for _, o := range objects {
 		// They leave the stream, where an error's redaction would find them.
-		(&Step{run: x.run}).Conceal(SecretValues(o)...)
+		x.conceal(SecretValues(o))
 	}
 	text, err := object.YAML(objects)
 	if err == nil {

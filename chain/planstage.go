@@ -67,7 +67,7 @@ func (s *plannedStage) decode(n *yaml.Node, r *run, at folder) fault.List {
 	scope := s.chain.scope
 	scope.sawBroken = false
 	s.substituter = &subst.Substituter{Scope: scope, Keep: s.options.Keep}
-	runs, more := matches(scope, s.substituter, s.options.When)
+	runs, more := scope.matches(s.substituter, s.options.When)
 	faults = append(faults, more...)
 	s.skipped = !runs
 	if body == nil {

@@ -61,6 +61,12 @@ func Masker(secrets []string) *strings.Replacer {
 	return strings.NewReplacer(pairs...)
 }
 
+func (r *run) conceal(values []string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.concealed = append(r.concealed, values...)
+}
+
 // redact takes secrets and temporary paths out of a stage's faults, and bounds them.
 func (r *run) redact(err error, stream []object.Object) fault.List {
 	const mostFaults, longest = 200, 4 << 10

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"argocd-chain/chain/config"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/subst"
 )
@@ -112,7 +113,7 @@ func (s *scope) Names() []string {
 }
 
 // matches evaluates a stage's when.
-func matches[Values ~[]string](s *scope, substituter *subst.Substituter, when map[string]Values) (bool, fault.List) {
+func (s *scope) matches(substituter *subst.Substituter, when map[string]config.OneOrMore) (bool, fault.List) {
 	all := true
 	var faults fault.List
 	for _, name := range slices.Sorted(maps.Keys(when)) {

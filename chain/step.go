@@ -54,11 +54,7 @@ func (s *Step) Checkout() (string, error) {
 }
 
 // Conceal keeps values out of every error and warning of this render.
-func (s *Step) Conceal(values ...string) {
-	s.run.mu.Lock()
-	defer s.run.mu.Unlock()
-	s.run.concealed = append(s.run.concealed, values...)
-}
+func (s *Step) Conceal(values ...string) { s.run.conceal(values) }
 
 // Volatile says why this render's result must not be reused.
 func (s *Step) Volatile(reason string) {
