@@ -8,6 +8,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - misspell
     - nolintlint
     - unconvert
@@ -43,6 +44,9 @@ linters:
             - {pkg: argocd-chain/plugins, desc: "stages evaluate what tenants wrote, so they run only in a worker"}
             - {pkg: argocd-chain/internal/worker, desc: "that is the child's side; speak to it through wire"}
             - {pkg: argocd-chain/internal/cli, desc: "the CLI hands the supervisor what it needs"}
+    forbidigo:
+      forbid:
+        - {pattern: '^jsonschema\.NewCompiler$', msg: "the metaschemas are compiled on demand; call schemacompiler.New"}
     nolintlint:
       require-explanation: true
       require-specific: true

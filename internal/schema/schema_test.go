@@ -14,6 +14,7 @@ import (
 	"argocd-chain/chain"
 	"argocd-chain/chain/config"
 	"argocd-chain/chain/object"
+	"argocd-chain/chain/schemacompiler"
 	"argocd-chain/internal/policy"
 	"argocd-chain/plugins"
 )
@@ -32,7 +33,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 // validator checks YAML against a schema.
 func validator(t *testing.T, generate func([]chain.Kind) ([]byte, error)) func(text []byte) error {
-	compiler := jsonschema.NewCompiler()
+	compiler := schemacompiler.New()
 	document := must(jsonschema.UnmarshalJSON(bytes.NewReader(must(generate(plugins.All()))(t))))(t)
 	if err := compiler.AddResource("schema.json", document); err != nil {
 		t.Fatal(err)

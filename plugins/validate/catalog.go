@@ -18,6 +18,7 @@ import (
 	"argocd-chain/chain"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/object"
+	"argocd-chain/chain/schemacompiler"
 )
 
 // catalog holds the schemas that the stream and the stage's files give. Each is
@@ -119,7 +120,7 @@ func (c *catalog) addFile(name string) (int, error) {
 
 func (c *catalog) addSchemaFile(gvk schema.GroupVersionKind, name string) {
 	c.schemas[gvk] = &kindSchema{source: c.step.Rel(name), compile: sync.OnceValues(func() (*jsonschema.Schema, error) {
-		compiler := jsonschema.NewCompiler()
+		compiler := schemacompiler.New()
 		compiler.DefaultDraft(jsonschema.Draft4)
 		compiler.UseLoader(repositoryLoader{c.step})
 		// Kubernetes' duration is 1h30m, and JSON Schema's PT1H30M.
@@ -166,7 +167,7 @@ func crdSchema(source string, version gjson.Result) *kindSchema {
 			return nil, err
 		}
 		const location = repositoryScheme + ":///crd"
-		compiler := jsonschema.NewCompiler()
+		compiler := schemacompiler.New()
 		compiler.DefaultDraft(jsonschema.Draft4)
 		compiler.UseLoader(jsonschema.SchemeURLLoader{})
 		registerFormats(compiler)

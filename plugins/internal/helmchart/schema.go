@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/message"
 
 	"argocd-chain/chain/fault"
+	"argocd-chain/chain/schemacompiler"
 	"argocd-chain/plugins/internal/helmchart/internal/plainschema"
 )
 
@@ -93,7 +94,7 @@ func compileWith(others schemaLoader, data []byte) (*jsonschema.Schema, error) {
 }
 
 func compileParsed(others schemaLoader, parsed any) (*jsonschema.Schema, error) {
-	compiler := jsonschema.NewCompiler()
+	compiler := schemacompiler.New()
 	compiler.UseLoader(others)
 	if err := compiler.AddResource(schemaLocation, parsed); err != nil {
 		return nil, err

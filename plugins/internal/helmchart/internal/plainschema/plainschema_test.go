@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"argocd-chain/chain/schemacompiler"
 )
 
 func decode(t *testing.T, text string) any {
@@ -120,7 +122,7 @@ func TestWhatItAcceptsTheFullValidatorAccepts(t *testing.T) {
 		}
 		plain++
 		shown, _ := json.Marshal(document)
-		compiler := jsonschema.NewCompiler()
+		compiler := schemacompiler.New()
 		if err := compiler.AddResource("file:///values.schema.json", document); err != nil {
 			t.Fatal(err)
 		}
