@@ -36,3 +36,9 @@ func TestNoBuiltinSpecReachesTheVersionsOfACRD(t *testing.T) {
 		}
 	}
 }
+
+func TestTheBuiltinTablesAreWhatParseReads(t *testing.T) {
+	if want := asBuiltin(Parse(builtinText())); len(want.NameReference) == 0 || !reflect.DeepEqual(Builtin(), want) {
+		t.Errorf("got %+v, want %+v", Builtin(), want)
+	}
+}
