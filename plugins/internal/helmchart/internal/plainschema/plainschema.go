@@ -125,12 +125,14 @@ func distinctStrings(value any) (texts []string, ok bool) {
 	list, isList := value.([]any)
 	for _, item := range list {
 		text, isText := item.(string)
-		if !isText || slices.Contains(texts, text) {
+		if !isText {
 			return nil, false
 		}
 		texts = append(texts, text)
 	}
-	return texts, isList
+	slices.Sort(texts)
+	texts = slices.Compact(texts)
+	return texts, isList && len(texts) == len(list)
 }
 
 // Accepts reports whether the value is valid for certain.
