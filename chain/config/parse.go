@@ -29,7 +29,7 @@ func Parse(data []byte) (*yaml.Node, error) {
 	if len(data) > MaxSize {
 		return nil, fault.New("the file is larger than the limit of %d KiB", MaxSize>>10)
 	}
-	source := string(text.Decode(data))
+	source := text.String(data)
 	if !strings.HasSuffix(source, "\n") {
 		source += "\n" // or a last block scalar would lose its own
 	}

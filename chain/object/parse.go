@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
@@ -17,8 +18,10 @@ import (
 // Parse reads a stream of YAML documents or JSON values as Argo CD does. Empty
 // documents are dropped and Lists flattened. An error's cause starts with
 // "line N: ", and quotes nothing of the text.
-func Parse(data []byte) ([]Object, error) {
-	data = text.Decode(data)
+func Parse(data []byte) ([]Object, error) { return ParseOwned(text.Decode(data)) }
+
+// ParseOwned is Parse without its copy, for UTF-8 that nobody will change: the objects keep it.
+func ParseOwned(data []byte) ([]Object, error) {
 	documents, isJSON := splitJSON(data)
 	if !isJSON {
 		var err error
@@ -183,7 +186,7 @@ func splitYAML(data []byte) ([]streamPart, error) {
 		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	}
 	if !bytes.HasSuffix(data, []byte("\n")) {
-		data = append(data, '\n')
+		data = append(slices.Clip(data), '\n')
 	}
 	var documents []streamPart
 	start, startLine, offset, number := 0, 1, 0, 0

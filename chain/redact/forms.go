@@ -35,7 +35,7 @@ func NamesCredential(name string) bool { return credentialName().MatchString(nam
 // formsOf lists all the texts that would give a secret, or a part of it, away.
 func formsOf(secret string) []string {
 	forms := spellings(secret)
-	for _, part := range partsOf(string(text.Decode([]byte(secret)))) {
+	for _, part := range partsOf(text.String([]byte(secret))) {
 		if part != secret && len(part) >= ShortestPart {
 			forms = append(forms, spellings(part)...)
 		}

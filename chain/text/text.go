@@ -13,6 +13,12 @@ func Decode(data []byte) []byte {
 	return decoded
 }
 
+// String is Decode for a caller that wants a string.
+func String(data []byte) string {
+	decoded, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return decoded
+}
+
 // Read returns a text file as UTF-8. The reader is os.ReadFile, or the method of a file system.
 func Read(readFile func(name string) ([]byte, error), name string) ([]byte, error) {
 	data, err := readFile(name)

@@ -18,6 +18,7 @@ import (
 	"helm.sh/helm/v4/pkg/ignore"
 
 	"argocd-chain/chain/fault"
+	"argocd-chain/chain/text"
 )
 
 // extract loads the archive of a top chart. Argo CD unpacks one and renders the
@@ -123,6 +124,9 @@ func pack(root *bundle) ([]byte, error) {
 
 func packInto(archive *tar.Writer, b *bundle, dir string) error {
 	for _, f := range b.files {
+		if f.isTemplate() {
+			f.data = text.Decode(f.data)
+		}
 		if err := archive.WriteHeader(&tar.Header{Name: path.Join(dir, f.name), Mode: 0o644, Size: int64(len(f.data))}); err != nil {
 			return err
 		}

@@ -41,8 +41,12 @@ func (f chartEntry) isMetadata() bool {
 
 // decoded returns a file that Helm itself reads as UTF-8. The others reach a
 // template through .Files, and lose only UTF-8's byte order mark, as in Helm.
+// A template is decoded later, and only if it has not been parsed before.
 func (f chartEntry) decoded() chartEntry {
-	if f.isMetadata() || f.isTemplate() || f.name == valuesFile || f.name == schemaFile {
+	switch {
+	case f.isTemplate():
+		return f
+	case f.isSettings():
 		return chartEntry{f.name, text.Decode(f.data)}
 	}
 	return chartEntry{f.name, bytes.TrimPrefix(f.data, []byte("\uFEFF"))}

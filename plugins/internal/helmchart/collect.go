@@ -19,6 +19,7 @@ import (
 	"argocd-chain/chain"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/object"
+	"argocd-chain/chain/text"
 )
 
 // manifest is what `helm template` prints, in its order.
@@ -34,8 +35,8 @@ func collect(step *chain.Step, helm *major, r *preparedChart, outputs []template
 		if strings.HasSuffix(out.name, "NOTES.txt") {
 			continue
 		}
-		for i, text := range helm.split(out.text) {
-			printed = append(printed, &printedDocument{name: out.name, origin: out.origin, number: i + 1, text: text + "\n"})
+		for i, part := range helm.split(out.text) {
+			printed = append(printed, &printedDocument{name: out.name, origin: out.origin, number: i + 1, text: asLines(part)})
 		}
 	}
 	parseAll(slices.Concat(crds, printed))
@@ -74,17 +75,17 @@ func (m *manifest) objects(step *chain.Step) ([]object.Object, error) {
 	// Helm trims the text before the hooks, and Argo CD the last newline of all.
 	if len(plain) > 0 {
 		last := plain[len(plain)-1]
-		last.shorten(strings.TrimSpace(last.text) + "\n")
+		last.shorten(asLines(bytes.TrimSpace(last.text)))
 	}
 	if len(hooks) > 0 {
 		last := hooks[len(hooks)-1]
-		last.shorten(strings.TrimSuffix(last.text, "\n"))
+		last.shorten(bytes.TrimSuffix(last.text, []byte("\n")))
 	}
 
 	var objects []object.Object
 	for _, d := range slices.Concat(plain, hooks) {
 		if d.err != nil && step.IsNative() {
-			if accepted, err := object.ParseLenient([]byte(d.text)); err == nil {
+			if accepted, err := object.ParseLenient(d.text); err == nil {
 				d.objects, d.err = accepted, step.Strict(d.blame(d.err))
 			}
 		}
@@ -101,7 +102,7 @@ func crdsOf(in *instance) []*printedDocument {
 	for _, f := range in.files {
 		if strings.HasPrefix(f.name, "crds/") && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(f.name))) {
 			crds = append(crds, &printedDocument{
-				name: path.Join(in.fullPath, f.name), origin: in.shown(f.name), text: string(f.data) + "\n",
+				name: path.Join(in.fullPath, f.name), origin: in.shown(f.name), text: asLines(text.Decode(f.data)),
 			})
 		}
 	}

@@ -4,6 +4,7 @@
 package helmchart
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -28,7 +29,8 @@ type printedDocument struct {
 	name, origin string
 	// number counts from 1 within the output, and is 0 for a file.
 	number int
-	text   string
+	// text is UTF-8, and its objects share it.
+	text []byte
 
 	// err is what Argo CD would say if the document reached it.
 	objects []object.Object
@@ -41,6 +43,11 @@ type printedDocument struct {
 	headErr error
 }
 
+// asLines returns a copy of the text with a line break after it.
+func asLines[Text string | []byte](text Text) []byte {
+	return append(append(make([]byte, 0, len(text)+1), text...), '\n')
+}
+
 func (d *printedDocument) parse() {
 	d.parseObjects()
 	switch {
@@ -48,9 +55,9 @@ func (d *printedDocument) parse() {
 	case d.err == nil && len(d.objects) == 1 && !mayBeList(d.text):
 		d.readHead(d.objects[0].JSON())
 	default:
-		head, err := object.ValueToJSON([]byte(d.text))
+		head, err := object.ValueToJSON(d.text)
 		if err != nil {
-			d.headErr = cmp.Or(d.err, syntaxError([]byte(d.text), err))
+			d.headErr = cmp.Or(d.err, syntaxError(d.text, err))
 			return
 		}
 		d.readHead(head)
@@ -59,24 +66,24 @@ func (d *printedDocument) parse() {
 
 func (d *printedDocument) parseObjects() {
 	text := d.text
-	if strings.HasPrefix(strings.TrimSpace(text), "{") {
-		text = "---\n" + text // Helm's whole output is YAML, whose numbers differ from JSON's
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		text = append([]byte("---\n"), text...) // Helm's whole output is YAML, whose numbers differ from JSON's
 	}
-	d.objects, d.err = object.Parse([]byte(text))
+	d.objects, d.err = object.ParseOwned(text)
 }
 
 // mayBeList errs towards true: it is false only for a plain block mapping with no key like items.
-func mayBeList(text string) bool {
+func mayBeList(text []byte) bool {
 	first := true
-	for line := range strings.Lines(text) {
+	for line := range bytes.Lines(text) {
 		c := line[0]
 		switch {
 		case c == '#', c == '\n':
 		case c >= 'a' && c <= 'z':
-			if first = false; strings.HasPrefix(line, "items") {
+			if first = false; bytes.HasPrefix(line, []byte("items")) {
 				return true
 			}
-		case first && strings.TrimSpace(line) != "", c != ' ' && c != '-' && c != '\r':
+		case first && len(bytes.TrimSpace(line)) > 0, c != ' ' && c != '-' && c != '\r':
 			return true
 		}
 	}
@@ -120,8 +127,8 @@ func (d *printedDocument) unknownEvent() (event string, found bool) {
 }
 
 // shorten replaces the text with one that has less space at its end, which a final block scalar shows.
-func (d *printedDocument) shorten(text string) {
-	if text != d.text {
+func (d *printedDocument) shorten(text []byte) {
+	if !bytes.Equal(text, d.text) {
 		d.text = text
 		d.parseObjects()
 	}

@@ -65,7 +65,7 @@ func execute(ctx context.Context, helm *major, r *preparedChart, luck *chance) (
 	set := template.New(inlineName).Funcs(helm.functions()).Funcs(overrides(helm.functions(), luck))
 	e.bind(set)
 	for _, name := range names {
-		trees, err := parseTemplate(helm, name, e.sources[name].data)
+		trees, err := parseFile(helm, name, e.sources[name].data)
 		if err == nil {
 			err = define(set, trees)
 		}
@@ -136,7 +136,7 @@ func (e *executor) bind(set *template.Template) {
 // inline runs the text of a tpl call. What it defines must stay its own, so
 // only a text with definitions costs a copy of the set.
 func (e *executor) inline(set *template.Template, out *strings.Builder, text string, dot any) error {
-	trees, err := parseTemplate(e.helm, inlineName, []byte(text))
+	trees, err := parseInline(e.helm, text)
 	if err != nil {
 		return err
 	}

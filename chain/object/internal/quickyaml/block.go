@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 )
 
 const (
@@ -27,11 +28,13 @@ func RepeatsNoKey(document []byte) bool {
 }
 
 func convert(document []byte, declineRepeats bool) ([]byte, bool) {
-	source := string(document)
+	source := unsafe.String(unsafe.SliceData(document), len(document)) // no part of it outlives the call
 	if !isOrdinaryText(source) {
 		return nil, false
 	}
-	p := parser{source: source, declineRepeats: declineRepeats, out: make([]byte, 0, min(len(source)+16, 64<<10))}
+	// A large document is usually a CRD, whose indentation is a third of it or more.
+	room := max(min(len(source)+16, 64<<10), len(source)*2/3)
+	p := parser{source: source, declineRepeats: declineRepeats, out: make([]byte, 0, room)}
 	p.nextContent()
 	if p.column == 0 && strings.HasPrefix(source[p.at:], "---\n") {
 		p.at += len("---\n")

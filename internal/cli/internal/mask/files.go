@@ -53,7 +53,7 @@ func (m *Masker) learnFile(change workcopy.Change) {
 // both sides are printed anew.
 func (m *Masker) File(change workcopy.Change) (before, after string) {
 	if m == nil {
-		return string(text.Decode(change.Before)), string(text.Decode(change.After))
+		return text.String(change.Before), text.String(change.After)
 	}
 	old, current := m.maskFile(change.Path, change.Before), m.maskFile(change.Path, change.After)
 	if old.linesSuffice && current.linesSuffice {
@@ -68,7 +68,7 @@ type maskedFile struct {
 }
 
 func (m *Masker) maskFile(name string, content []byte) maskedFile {
-	byLines := m.Text(replaceInLines(string(text.Decode(content)), m.fileValue))
+	byLines := m.Text(replaceInLines(text.String(content), m.fileValue))
 	documents, parses := parse(name, content)
 	if !parses {
 		return maskedFile{byLines, byLines, true}

@@ -105,7 +105,7 @@ func (d *applicationFile) isEdited() bool {
 }
 
 func parseDocument(data []byte) (*applicationFile, error) {
-	decoded := string(text.Decode(data))
+	decoded := text.String(data)
 	d := &applicationFile{text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(decoded), crlf: strings.Contains(decoded, "\r\n")}
 	objects, err := object.Parse([]byte(d.text))
 	if err != nil {
