@@ -1,6 +1,8 @@
 package protocol
 
 import (
+	"slices"
+
 	"google.golang.org/grpc/encoding"
 	protocodec "google.golang.org/grpc/encoding/proto"
 	"google.golang.org/grpc/mem"
@@ -17,7 +19,7 @@ type batch struct {
 }
 
 // codec is gRPC's own, but takes a chunk into a batch without allocating. Argo
-// CD sends a message for each KiB.
+// CD sends a message for each KiB, unless it is told otherwise.
 type codec struct{ encoding.CodecV2 }
 
 func newCodec() codec { return codec{encoding.GetCodecV2(protocodec.Name)} }
@@ -27,10 +29,12 @@ func (c codec) Unmarshal(data mem.BufferSlice, into any) error {
 	if !ok {
 		return c.CodecV2.Unmarshal(data, into)
 	}
-	whole := data.MaterializeToBuffer(mem.DefaultBufferPool())
-	defer whole.Free()
+	// The message is joined in the batch's spare room. gRPC's pool would clear a whole MiB for it.
+	b.data = slices.Grow(b.data, data.Len())
+	whole := b.data[len(b.data):][:data.Len()]
+	data.CopyTo(whole)
 	const fileField, chunkField = 2, 1
-	if chunk := soleField(soleField(whole.ReadOnlyData(), fileField), chunkField); chunk != nil {
+	if chunk := soleField(soleField(whole, fileField), chunkField); chunk != nil {
 		b.data = append(b.data, chunk...)
 		return nil
 	}

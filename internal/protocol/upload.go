@@ -21,6 +21,8 @@ import (
 
 const (
 	batchSize = 64 << 10
+	// batchRoom also holds a message with the chunk of 128 KiB that deploy/ asks for.
+	batchRoom = 129 << 10
 	// Argo CD has the whole archive on disk before it sends the metadata. A sender
 	// may keep us waiting for senderPatience, and a further second for each slowestRate bytes.
 	senderPatience = 15 * time.Second
@@ -29,7 +31,7 @@ const (
 	mostVariables = 4 << 20
 )
 
-var spareBatches = sync.Pool{New: func() any { return &batch{data: make([]byte, 0, 2*batchSize)} }}
+var spareBatches = sync.Pool{New: func() any { return &batch{data: make([]byte, 0, batchRoom)} }}
 
 // upload reads a stream's chunks as one file. A goroutine receives, joins and
 // hashes them, so that this overlaps with inflating and a stalled sender can be left.
@@ -104,7 +106,7 @@ func (u *upload) advance() {
 			u.ending = u.receive()
 		}()
 	}
-	if u.current != nil && cap(u.current.data) <= 2*batchSize {
+	if u.current != nil && cap(u.current.data) <= batchRoom {
 		spareBatches.Put(u.current)
 	}
 	u.current, u.unread = nil, nil
