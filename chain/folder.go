@@ -10,8 +10,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/rendering"
 	"argocd-chain/chain/text"
@@ -123,74 +121,6 @@ func (f folder) Missing(what, written string) *fault.Error {
 		break
 	}
 	return e.Hint("%s", f.pathHint())
-}
-
-// expand is Step.Glob.
-func (f folder) expand(field string, patterns, skipped []string) ([]string, error) {
-	var names []string
-	var faults fault.List
-	seen := map[string]bool{}
-	for i, pattern := range patterns {
-		if slices.Contains(skipped, pattern) {
-			continue
-		}
-		matches, err := f.glob(pattern)
-		if err != nil {
-			faults = append(faults, fault.From(err).At("%s[%d]", field, i))
-		}
-		for _, name := range matches {
-			if !seen[name] {
-				seen[name], names = true, append(names, name)
-			}
-		}
-	}
-	return names, faults.Err()
-}
-
-var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
-
-func isGlob(written string) bool { return strings.ContainsAny(written, "*?[{") }
-
-func (f folder) glob(pattern string) ([]string, error) {
-	name, err := f.Path(pattern)
-	if err != nil {
-		return nil, err
-	}
-	switch found, err := f.Files.Stat(name); {
-	case err == nil && found.IsDir():
-		return nil, fault.New("%q is a folder", pattern).Hint("for the files in it, write %q", path.Join(pattern, "**/*.yaml"))
-	case err == nil:
-		return []string{name}, nil
-	case !isGlob(pattern):
-		return nil, f.Unreadable("file", pattern, err)
-	}
-	rooted, _ := folder{Dir: globEscaper.Replace(f.Dir)}.Path(pattern) // it has passed Path above
-	options := []doublestar.GlobOption{doublestar.WithFailOnIOErrors()}
-	if strings.Contains(pattern, "**") {
-		options = append(options, doublestar.WithNoFollow()) // it would go round a link to a folder above
-	}
-	matches, err := doublestar.Glob(f.Files, rooted, options...)
-	if errors.Is(err, doublestar.ErrBadPattern) {
-		return nil, fault.New("%q is not a valid glob", pattern)
-	} else if err != nil {
-		return nil, f.Unreadable("glob", pattern, err)
-	}
-	var files []string
-	for _, match := range matches {
-		found, err := f.Files.Stat(match)
-		if err != nil {
-			return nil, f.Unreadable("file", f.Rel(match), err)
-		}
-		if !found.IsDir() && !f.IsChainFile(match) {
-			files = append(files, match)
-		}
-	}
-	if len(files) == 0 {
-		return nil, fault.New("glob %q matches no file", pattern).WithCode(fault.NoMatchingFile).
-			Hint("* stays within a folder, and ** crosses folders")
-	}
-	slices.Sort(files)
-	return files, nil
 }
 
 // IsChainFile reports whether a name of the working copy is a chain file or one of the chain's var files,
