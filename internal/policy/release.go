@@ -24,16 +24,17 @@ func (d Defaults) Release() argocd.Release { return *cmp.Or(d.ArgoCD, &argocd.Re
 func (d Defaults) HelmMajor() string { return cmp.Or(d.Helm, d.Release().HelmMajor()) }
 
 // followInstall takes the release from the repo-server's image, unless the policy names one.
+// To a release such as 3.5 it adds the third number of an image of that release.
 func (d *Defaults) followInstall() error {
 	image := os.Getenv(EnvArgoImage)
-	if d.ArgoCD != nil || image == "" {
-		return nil
-	}
-	release, err := argocd.ParseRelease(image)
-	if err != nil {
+	installed, err := argocd.ParseRelease(image)
+	switch {
+	case d.ArgoCD != nil && *d.ArgoCD != argocd.Release{Major: installed.Major, Minor: installed.Minor}:
+	case err == nil:
+		d.ArgoCD = &installed
+	case d.ArgoCD == nil && image != "":
 		return fault.New("the repo-server's image %q ($%s) has no tag that names a release of Argo CD", image, EnvArgoImage).
 			Hint(`name the release in the policy, as in defaults: {argocd: "3.2"}`)
 	}
-	d.ArgoCD = &release
 	return nil
 }

@@ -13,11 +13,13 @@ func TestReleaseChoosesTheHelmUnlessThePolicyDoes(t *testing.T) {
 		{"argocd: 3.1", "", "3.1 v3"},
 		{"argocd: 3.10", "", "3.10 v4"},
 		{`argocd: "3.2"`, "", "3.2 v3"},
-		{"argocd: v3.2.12, helm: v4", "", "3.2 v4"},
+		{"argocd: v3.2.12, helm: v4", "", "3.2.12 v4"},
 		{"helm: v3", "", "latest v3"},
-		{"", image, "2.14 v3"},
-		{"helm: v4", image, "2.14 v4"},
+		{"", image, "2.14.21 v3"},
+		{"helm: v4", image, "2.14.21 v4"},
 		{"argocd: 3.5", image, "3.5 v4"},
+		{"argocd: 3.4", "argocd:v3.4.7", "3.4.7 v3"},
+		{"argocd: 3.4.19", "argocd:v3.4.7", "3.4.19 v3"},
 		{"argocd: 3.3", "argocd@sha256:0123", "3.3 v3"},
 	} {
 		t.Setenv(EnvArgoImage, c.image)
@@ -38,7 +40,7 @@ func TestInstallsReleaseHoldsWithNoPolicyFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantEqual(t, watcher.Current().Defaults.Release().String(), "3.2")
+	wantEqual(t, watcher.Current().Defaults.Release().String(), "3.2.12")
 }
 
 func TestUnknownReleaseIsAnError(t *testing.T) {

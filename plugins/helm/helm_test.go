@@ -39,7 +39,7 @@ func TestAPIVersionsAreAddedToHelmsOwn(t *testing.T) {
 func TestEachMajorDescribesItselfAsItsReleaseDoes(t *testing.T) {
 	parts := showing(`list .Capabilities.HelmVersion.Version .Capabilities.KubeVersion.Version (.Capabilities.APIVersions.Has "autoscaling/v2beta2")`)
 	for fields, want := range map[string]string{
-		"": `web=["v4.2.4","v1.36.0",false]`, "version: v3": `web=["v3.19.4","v1.34.0",true]`,
+		"": `web=["v4.3.3","v1.37.0",false]`, "version: v3": `web=["v3.19.4","v1.34.0",true]`,
 	} {
 		if got := shown(t, app(fields, parts)); got != want {
 			t.Errorf("{%s} gives %s, want %s", fields, got, want)

@@ -1,5 +1,5 @@
 // Mirrors github.com/argoproj/argo-cd/v3@v3.2.12: util/kustomize/kustomize.go
-// Mirrors sigs.k8s.io/kustomize/kustomize/v5@v5.8.1: commands/edit/set/setimage.go, commands/edit/set/setreplicas.go,
+// Mirrors sigs.k8s.io/kustomize/kustomize/v5@v5.8.2: commands/edit/set/setimage.go, commands/edit/set/setreplicas.go,
 // commands/edit/add/addmetadata.go, commands/edit/add/addcomponent.go
 
 package kustomize
@@ -176,6 +176,11 @@ func (c *Config) findComponents(step *chain.Step, dir, written string) (location
 		return nil, err
 	}
 	switch _, err := step.Files.Stat(name); {
+	case err == nil && c.IgnoreMissingComponents && !step.Grants.ArgoCD.Before(3, 6):
+		if file, err := build.FindKustomization(step.Files, name); file == "" {
+			return nil, err
+		}
+		fallthrough
 	case err == nil:
 		return []string{relative(dir, name)}, nil
 	case !errors.Is(err, fs.ErrNotExist):

@@ -227,11 +227,3 @@ func TestCustomSchemaEndsWithItsBuild(t *testing.T) {
 		}
 	})
 }
-
-// kustomize 5.8.1 does not know that this kind has no namespace. A kyaml that does belongs to another release.
-func TestAdmissionPolicyGetsANamespaceAsInTheLinkedRelease(t *testing.T) {
-	wantNames(t, alone(files{
-		"app/kustomization.yaml": "namespace: shop\nresources: [r.yaml]",
-		"app/r.yaml":             "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: p}}",
-	}).Objects(t), "ValidatingAdmissionPolicy/shop/p")
-}

@@ -11,7 +11,7 @@ import (
 func TestErrorsOfTheStage(t *testing.T) {
 	for stage, want := range map[string][]string{
 		"{patchs: []}":  {"patchs", `did you mean "patches"`},
-		"{version: v1}": {`unknown kustomize version "v1"`, "known: v5.8.1"},
+		"{version: v1}": {`unknown kustomize version "v1"`, "known: v5.8.3, v5.8.1"},
 		"{images: [nginx], replicas: [{name: a, count: x}]}": {`image "nginx" says nothing`, `count "x" is not a whole number`},
 		"{patches: [{}]}":                                     {"either patch or path"},
 		"{patches: [{path: strem.yaml}]}":                     {`patch "strem.yaml" does not exist`, `did you mean "stream.yaml"`},

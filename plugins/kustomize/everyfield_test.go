@@ -46,6 +46,7 @@ var samples = map[string]string{
 
 // ownSamples is for the fields that need something else of a sample to show.
 var ownSamples = map[string]string{
+	"labels.includeVolumeClaimTemplates":             "labels: [{pairs: {a: b}}]\ncomponents: [../claims]",
 	"replacements.targets.options.create":            strings.Replace(samples["replacements"], "data.a", "data.absent", 1),
 	"replacements.targets.reject.labelSelector":      strings.Replace(samples["replacements"], "reject: [{name: b}]", "reject: [{labelSelector: '!a'}]", 1),
 	"replacements.targets.reject.annotationSelector": strings.Replace(samples["replacements"], "reject: [{name: b}]", "reject: [{annotationSelector: '!a'}]", 1),
@@ -187,6 +188,8 @@ func resultOf(t *testing.T, kustomization map[string]any) []string {
 	}
 	repository := chartAt("app/charts/web")
 	repository["app/kustomization.yaml"] = string(text)
+	repository["claims/kustomization.yaml"] = "kind: Component\nresources: [set.yaml]"
+	repository["claims/set.yaml"] = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}, spec: {volumeClaimTemplates: [{}]}}"
 	repository["app/all.yaml"] = documents(deployment, configMap("a"), configMap("b"))
 	outcome, err := alone(repository).Run(t)
 	if !strings.Contains(string(text), `"helm`) {

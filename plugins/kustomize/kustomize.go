@@ -54,7 +54,7 @@ type Config struct {
 
 	Patches                 []Patch  `json:"patches" doc:"Patches to apply after the kustomization's own."`
 	Components              []string `json:"components" doc:"Folders, globs or URLs of components to apply after the kustomization's own."`
-	IgnoreMissingComponents bool     `json:"ignoreMissingComponents" doc:"Skips each of components that is not a path in the repository."`
+	IgnoreMissingComponents bool     `json:"ignoreMissingComponents" doc:"Skips each of components that is not a path in the repository, and from Argo CD 3.6 one with no kustomization."`
 
 	KubeVersion string   `json:"kubeVersion" doc:"The Kubernetes version for helmCharts. The default is the cluster's."`
 	APIVersions []string `json:"apiVersions" doc:"The API versions for helmCharts. The default is the cluster's."`
@@ -91,9 +91,12 @@ type PatchOptions struct {
 	AllowKindChange bool `json:"allowKindChange" doc:"Lets the patch set the kind."`
 }
 
+// builtinVersions are those that a stage may name with no program behind them.
+var builtinVersions = []string{"v5.8.3", "v5.8.1"}
+
 // Check implements chain.Stage.
 func (c *Config) Check(checker *chain.Checker) chain.Role {
-	known := append([]string{build.Release}, checker.Grants.Versions["kustomize"]...)
+	known := slices.Concat(builtinVersions, checker.Grants.Versions["kustomize"])
 	if c.Version != "" && !slices.Contains(known, c.Version) && !checker.IsNative {
 		checker.Report(fault.New("unknown kustomize version %q", c.Version).At("version").
 			Hint("known: %s; the policy's versions.kustomize adds others", strings.Join(known, ", ")))
@@ -133,6 +136,7 @@ func (c *Config) Run(ctx context.Context, step *chain.Step) ([]object.Object, er
 	request := build.Request{
 		Dir:         dir,
 		File:        file,
+		Version:     step.Grants.ArgoCD.Kustomize(),
 		Edit:        func(k *types.Kustomization) error { return cmp.Or(edits.edit(k, step, dir), c.edit(k, step, dir)) },
 		APIVersions: c.APIVersions,
 	}
@@ -148,8 +152,10 @@ func (c *Config) Run(ctx context.Context, step *chain.Step) ([]object.Object, er
 		}
 		return runBinary(ctx, step, c.Version, request)
 	}
-	if c.Version != "" && c.Version != build.Release {
-		step.Warn(fault.New("the built-in kustomize %s stands in for the version %q", build.Release, c.Version).
+	if slices.Contains(builtinVersions, c.Version) {
+		request.Version = c.Version
+	} else if c.Version != "" {
+		step.Warn(fault.New("the built-in kustomize %s stands in for the version %q", request.Version, c.Version).
 			Hint("to use that one, list it under the policy's versions.kustomize"))
 	}
 	return build.Run(ctx, step, request)

@@ -198,5 +198,5 @@ func TestAdditionalVersionsErrors(t *testing.T) {
 		t.Errorf("an object shows: %s", message)
 	}
 	c, _ = withPrograms(over(deployment, "{version: v5.0.1}", nil), nil)
-	c.Fails(t, "known: v5.8.1, v5.0.0")
+	c.Fails(t, "known: v5.8.3, v5.8.1, v5.0.0")
 }

@@ -1,4 +1,4 @@
-// Mirrors k8s.io/apiextensions-apiserver@v0.36.1: pkg/apiserver/schema/defaulting/algorithm.go, pkg/apiserver/schema/defaulting/prunenulls.go
+// Mirrors k8s.io/apiextensions-apiserver@v0.37.2: pkg/apiserver/schema/defaulting/algorithm.go, pkg/apiserver/schema/defaulting/prunenulls.go
 
 package validate
 

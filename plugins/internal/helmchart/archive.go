@@ -1,4 +1,4 @@
-// Mirrors helm.sh/helm/v4@v4.2.4: pkg/chart/loader/archive/archive.go
+// Mirrors helm.sh/helm/v4@v4.3.3: pkg/chart/loader/archive/archive.go
 // Mirrors github.com/argoproj/argo-cd/v3@v3.2.12: util/helm/client.go
 
 package helmchart

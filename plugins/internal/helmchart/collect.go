@@ -1,4 +1,4 @@
-// Mirrors helm.sh/helm/v4@v4.2.4: pkg/action/action.go, pkg/cmd/template.go, pkg/chart/v2/chart.go,
+// Mirrors helm.sh/helm/v4@v4.3.3: pkg/action/action.go, pkg/cmd/template.go, pkg/chart/v2/chart.go,
 // pkg/release/v1/util/kind_sorter.go
 // Mirrors helm.sh/helm/v3@v3.19.4: cmd/helm/template.go, pkg/action/action.go, pkg/chart/chart.go,
 // pkg/releaseutil/kind_sorter.go

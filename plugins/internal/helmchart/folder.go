@@ -1,4 +1,4 @@
-// Mirrors helm.sh/helm/v4@v4.2.4: pkg/chart/v2/loader/directory.go, internal/sympath/walk.go
+// Mirrors helm.sh/helm/v4@v4.3.3: pkg/chart/v2/loader/directory.go, internal/sympath/walk.go
 // Mirrors helm.sh/helm/v3@v3.19.4: pkg/chart/loader/directory.go
 
 package helmchart

@@ -1,4 +1,4 @@
-// Mirrors helm.sh/helm/v4@v4.2.4: pkg/engine/engine.go, pkg/engine/funcs.go
+// Mirrors helm.sh/helm/v4@v4.3.3: pkg/engine/engine.go, pkg/engine/funcs.go
 // Mirrors helm.sh/helm/v3@v3.19.4: pkg/engine/engine.go, pkg/engine/funcs.go
 
 package helmchart

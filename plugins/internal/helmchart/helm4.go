@@ -1,4 +1,4 @@
-// Mirrors helm.sh/helm/v4@v4.2.4: pkg/action/install.go, pkg/chart/common/capabilities.go
+// Mirrors helm.sh/helm/v4@v4.3.3: pkg/action/install.go, pkg/chart/common/capabilities.go
 
 package helmchart
 
@@ -19,10 +19,10 @@ import (
 	"argocd-chain/chain/fault"
 )
 
-// These follow go.mod, and a test holds them to it. As a library Helm knows only "v4.2".
+// These follow go.mod, and a test holds them to it. As a library Helm knows only "v4.3".
 const (
-	helm4Release     = "v4.2.4"
-	helm4KubeVersion = "1.36.0"
+	helm4Release     = "v4.3.3"
+	helm4KubeVersion = "1.37.0"
 )
 
 var helm4 = &major{

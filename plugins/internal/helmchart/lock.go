@@ -1,4 +1,4 @@
-// Mirrors helm.sh/helm/v4@v4.2.4: internal/resolver/resolver.go, pkg/downloader/manager.go
+// Mirrors helm.sh/helm/v4@v4.3.3: internal/resolver/resolver.go, pkg/downloader/manager.go
 
 package helmchart
 

@@ -1,4 +1,4 @@
-// Mirrors helm.sh/helm/v4@v4.2.4: pkg/cli/values/options.go
+// Mirrors helm.sh/helm/v4@v4.3.3: pkg/cli/values/options.go
 // Mirrors github.com/argoproj/argo-cd/v3@v3.2.12: util/helm/cmd.go
 
 package helmchart

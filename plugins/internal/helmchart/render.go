@@ -1,4 +1,4 @@
-// Mirrors helm.sh/helm/v4@v4.2.4: pkg/action/action.go, pkg/action/install.go
+// Mirrors helm.sh/helm/v4@v4.3.3: pkg/action/action.go, pkg/action/install.go
 // Mirrors github.com/argoproj/argo-cd/v3@v3.2.12: reposerver/repository/repository.go
 
 package helmchart

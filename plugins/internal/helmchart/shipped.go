@@ -22,7 +22,10 @@ func (m *major) shippedWith(argo argocd.Release) *major {
 	}
 	shipped := *m
 	if m == helm4 && argo.Before(3, 6) {
-		shipped.version, shipped.split = "v4.2.1", splitAsHelm421
+		shipped.version, shipped.kubeVersion, shipped.split = "v4.2.1", "1.36.0", splitAsHelm421
+		shipped.replaceAPI("lifecycle.k8s.io/v1alpha1")
+		shipped.replaceAPI("scheduling.k8s.io/v1alpha3", "scheduling.k8s.io/v1alpha2")
+		shipped.replaceAPI("storagemigration.k8s.io/v1")
 	}
 	// Each step goes further back.
 	if argo.Before(3, 3) {

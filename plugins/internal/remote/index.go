@@ -1,4 +1,4 @@
-// Mirrors helm.sh/helm/v4@v4.2.4: pkg/repo/v1/index.go
+// Mirrors helm.sh/helm/v4@v4.3.3: pkg/repo/v1/index.go
 
 package remote
 

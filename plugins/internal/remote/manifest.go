@@ -1,4 +1,4 @@
-// Mirrors helm.sh/helm/v4@v4.2.4: pkg/registry/client.go, pkg/registry/generic.go
+// Mirrors helm.sh/helm/v4@v4.3.3: pkg/registry/client.go, pkg/registry/generic.go
 
 package remote
 

@@ -1,4 +1,4 @@
-// Mirrors helm.sh/helm/v4@v4.2.4: pkg/downloader/chart_downloader.go, pkg/repo/v1/chartrepo.go
+// Mirrors helm.sh/helm/v4@v4.3.3: pkg/downloader/chart_downloader.go, pkg/repo/v1/chartrepo.go
 
 package remote
 

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/target/kusttarget.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/target/kusttarget.go
 
 package build
 
@@ -161,7 +161,7 @@ func (l *layer) addSpecs(all *accumulator) (err error) {
 	if err != nil {
 		return err
 	}
-	if configured, err = fieldspecs.Builtin().Merge(configured); err != nil {
+	if configured, err = l.builtinSpecs().Merge(configured); err != nil {
 		return l.blame(err, "configurations")
 	}
 	if all.specs, err = all.specs.Merge(configured); err != nil {

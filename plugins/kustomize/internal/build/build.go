@@ -22,6 +22,8 @@ type Request struct {
 	Dir string
 	// File is the kustomization's name in Dir. With none, Edit makes all of it.
 	File string
+	// Version is the release of kustomize to match, such as v5.8.1.
+	Version string
 	// Edit changes the top kustomization once it is read.
 	Edit func(*types.Kustomization) error
 	// KubeVersion and APIVersions describe the cluster to helmCharts.
@@ -34,6 +36,7 @@ type builder struct {
 	ctx     context.Context
 	step    *chain.Step
 	request Request
+	traits
 	library *provider.DepProvider
 	schema  *schemaState
 	// allowsUnknownFields is set where an additional kustomize version will do the build.
@@ -60,7 +63,7 @@ func Run(ctx context.Context, step *chain.Step, request Request) ([]object.Objec
 	defer release()
 	for {
 		b := &builder{
-			ctx: ctx, step: step, request: request, schema: schema, library: provider.NewDepProvider(),
+			ctx: ctx, step: step, request: request, traits: traitsOf(request.Version), schema: schema, library: provider.NewDepProvider(),
 			streamed: map[*resource.Resource]*streamed{}, repositories: map[repository]*workcopy.FS{},
 			checkouts: map[*workcopy.FS]string{},
 			styles:    map[*resource.Resource]*nodes.LazyStyles{}, quotes: nodes.Quotes{},

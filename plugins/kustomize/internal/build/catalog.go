@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/plugins/loader/loader.go,
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/plugins/loader/loader.go,
 // internal/plugins/execplugin/execplugin.go
 
 package build

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/builtins/HelmChartInflationGenerator.go,
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/builtins/HelmChartInflationGenerator.go,
 // internal/target/kusttarget_configplugin.go, types/helmchartargs.go
 
 package build
@@ -24,13 +24,9 @@ import (
 	"argocd-chain/plugins/kustomize/internal/nodes"
 )
 
-// leavesNamespaceToHelm holds from kustomize 5.8, which Argo CD ships from 3.3. Earlier ones do not
-// tell Helm of a kustomization's namespace, and write it into the chart's objects as into any other.
-func (l *layer) leavesNamespaceToHelm() bool { return !l.step.Grants.ArgoCD.Before(3, 3) }
-
 // withInheritedNamespace gives a chart with no namespace that of the nearest kustomization with one.
 func (l *layer) withInheritedNamespace(spec types.HelmChart) types.HelmChart {
-	for user := l; user != nil && l.leavesNamespaceToHelm(); user = user.parent {
+	for user := l; user != nil && !l.overwritesChartNamespaces; user = user.parent {
 		spec.Namespace = cmp.Or(spec.Namespace, user.Namespace)
 	}
 	return spec
@@ -65,7 +61,7 @@ func (l *layer) inflate(spec types.HelmChart, globals *types.HelmGlobals) ([]*re
 	if err != nil {
 		return nil, fault.Within(err, "the output of chart %q", spec.Name)
 	}
-	if !l.leavesNamespaceToHelm() {
+	if l.overwritesChartNamespaces {
 		return made, nil
 	}
 	for _, r := range made {

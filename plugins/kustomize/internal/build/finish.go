@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: krusty/kustomizer.go, internal/target/kusttarget.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: krusty/kustomizer.go, internal/target/kusttarget.go
 
 package build
 
@@ -11,9 +11,6 @@ import (
 	"argocd-chain/chain/object"
 	"argocd-chain/plugins/kustomize/internal/nodes"
 )
-
-// Release is the kustomize release whose library is linked.
-const Release = "v5.8.1"
 
 // finish does what kustomize leaves until every kustomization has run.
 func (l *layer) finish(all *accumulator) ([]object.Object, error) {
@@ -75,7 +72,7 @@ func (l *layer) withoutLocalConfig(resources []*resource.Resource) (kept []*reso
 func (l *layer) applyBuildMetadata(r *resource.Resource) error {
 	if l.wantsMetadata(types.ManagedByLabelOption) {
 		if err := r.ApplyFilter(labels.Filter{
-			Labels:  map[string]string{konfig.ManagedbyLabelKey: "kustomize-" + Release},
+			Labels:  map[string]string{konfig.ManagedbyLabelKey: "kustomize-" + l.request.Version},
 			FsSlice: types.FsSlice{{Path: "metadata/labels", CreateIfNotPresent: true}},
 		}); err != nil {
 			return err

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/target/kusttarget_configplugin.go, resmap/reswrangler.go,
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/target/kusttarget_configplugin.go, resmap/reswrangler.go,
 // kv/kv.go
 
 package build
@@ -100,6 +100,9 @@ func (b *builder) combine(existing, generated *resource.Resource) error {
 	b.styles[existing].Apply(&existing.RNode)
 	// It takes these from the existing object in any case, and kustomize then finds that one by them.
 	if err := errors.Join(generated.SetName(existing.GetName()), generated.SetNamespace(existing.GetNamespace())); err != nil {
+		return err
+	}
+	if err := b.dropStringData(existing, generated); err != nil {
 		return err
 	}
 	if err := b.factory().FromResource(existing).AbsorbAll(b.factory().FromResource(generated)); err != nil {

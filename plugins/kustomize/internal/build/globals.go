@@ -1,5 +1,5 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: krusty/kustomizer.go, internal/target/kusttarget.go
-// Mirrors sigs.k8s.io/kustomize/kyaml@v0.21.1: openapi/openapi.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: krusty/kustomizer.go, internal/target/kusttarget.go
+// Mirrors sigs.k8s.io/kustomize/kyaml@v0.21.2: openapi/openapi.go
 
 package build
 

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: filters/imagetag/imagetag.go, filters/imagetag/legacy.go,
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: filters/imagetag/imagetag.go, filters/imagetag/legacy.go,
 // internal/image/image.go
 
 package build

@@ -13,7 +13,7 @@ import (
 // additional kustomize version, which may know other fields, and which reports all else that is wrong. It does not
 // look into remote bases.
 func Inspect(ctx context.Context, step *chain.Step, request Request) error {
-	b := &builder{ctx: ctx, step: step, request: request, allowsUnknownFields: true}
+	b := &builder{ctx: ctx, step: step, request: request, traits: traitsOf(request.Version), allowsUnknownFields: true}
 	top, err := b.readTop()
 	if err != nil {
 		return err

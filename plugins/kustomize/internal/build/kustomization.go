@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/target/kusttarget.go, types/kustomization.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/target/kusttarget.go, types/kustomization.go
 
 package build
 

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/loader/fileloader.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/loader/fileloader.go
 
 package build
 
@@ -131,7 +131,7 @@ func (l *layer) enter(location string) (*layer, error) {
 	if base, isRemote := parseRemoteBase(location); isRemote {
 		child.from, name = base.repository, base.dir
 		child.files, err = l.fetch(base.repository)
-	} else {
+	} else if err = l.checkFolderName(location); err == nil {
 		name, err = l.locate(location)
 	}
 	if err != nil {

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: types/selector.go, resmap/reswrangler.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: types/selector.go, resmap/reswrangler.go
 
 package build
 

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: resource/resource.go, internal/utils/stringslice.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: resource/resource.go, internal/utils/stringslice.go
 
 package build
 

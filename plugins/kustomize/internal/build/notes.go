@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/utils/annotations.go, resource/resource.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/utils/annotations.go, resource/resource.go
 
 package build
 

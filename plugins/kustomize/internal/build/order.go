@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/builtins/SortOrderTransformer.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/builtins/SortOrderTransformer.go
 
 package build
 

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/kyaml@v0.21.1: fn/runtime/runtimeutil/runtimeutil.go, kio/byteio_reader.go
+// Mirrors sigs.k8s.io/kustomize/kyaml@v0.21.2: fn/runtime/runtimeutil/runtimeutil.go, kio/byteio_reader.go
 
 package build
 

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/builtins/PatchTransformer.go,
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/builtins/PatchTransformer.go,
 // internal/builtins/PatchJson6902Transformer.go, internal/builtins/PatchStrategicMergeTransformer.go
 
 package build

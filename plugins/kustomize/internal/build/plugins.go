@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/plugins/builtinhelpers/builtins.go,
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/plugins/builtinhelpers/builtins.go,
 // internal/target/kusttarget.go
 
 package build

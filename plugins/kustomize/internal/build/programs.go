@@ -1,5 +1,5 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/plugins/fnplugin/fnplugin.go, internal/plugins/utils/utils.go
-// Mirrors sigs.k8s.io/kustomize/kyaml@v0.21.1: fn/runtime/runtimeutil/runtimeutil.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/plugins/fnplugin/fnplugin.go, internal/plugins/utils/utils.go
+// Mirrors sigs.k8s.io/kustomize/kyaml@v0.21.2: fn/runtime/runtimeutil/runtimeutil.go
 
 package build
 

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: filters/nameref/nameref.go, resmap/reswrangler.go,
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: filters/nameref/nameref.go, resmap/reswrangler.go,
 // resource/resource.go
 
 package build

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/git/repospec.go, resource/origin.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/git/repospec.go, resource/origin.go
 
 package build
 

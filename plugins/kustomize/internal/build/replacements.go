@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/builtins/ReplacementTransformer.go,
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/builtins/ReplacementTransformer.go,
 // filters/replacement/replacement.go
 
 package build

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/target/kusttarget_configplugin.go,
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/target/kusttarget_configplugin.go,
 // internal/target/multitransformer.go
 
 package build
@@ -174,7 +174,11 @@ func (a *accumulator) setReplicas(replica types.Replica, specs types.FsSlice) er
 // setNamespace shows the transformer one object at a time, since after each it would search all for a clash.
 func (b *builder) setNamespace(all *accumulator, transformer resmap.Transformer) error {
 	for r := range slices.Chunk(all.Resources(), 1) {
-		if err := all.apply(transformer.Transform, r); err != nil {
+		err := all.apply(func(view resmap.ResMap) error {
+			defer b.asNamespaced(r[0])()
+			return transformer.Transform(view)
+		}, r)
+		if err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/accumulator/resaccumulator.go,
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/accumulator/resaccumulator.go,
 // internal/accumulator/refvartransformer.go
 
 package build

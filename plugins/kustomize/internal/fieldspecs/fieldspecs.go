@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: internal/plugins/builtinconfig/transformerconfig.go,
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: internal/plugins/builtinconfig/transformerconfig.go,
 // internal/plugins/builtinconfig/namebackreferences.go, internal/target/kusttarget_configplugin.go
 
 // Package fieldspecs holds the tables that tell kustomize's transformers which
@@ -24,13 +24,15 @@ type Tables struct {
 	CommonLabels      types.FsSlice `json:"commonLabels"`
 	Labels            types.FsSlice `json:"labels"`
 	TemplateLabels    types.FsSlice `json:"templateLabels"`
+	ClaimLabels       types.FsSlice `json:"volumeClaimTemplateLabels"`
 	CommonAnnotations types.FsSlice `json:"commonAnnotations"`
 	VarReference      types.FsSlice `json:"varReference"`
 	Images            types.FsSlice `json:"images"`
 	Replicas          types.FsSlice `json:"replicas"`
 	NameReference     []Reference   `json:"nameReference"`
 
-	builtin bool
+	// twice is set in built-in tables alone. It is the result of merging them with themselves, however often.
+	twice *Tables
 }
 
 // Reference lists the fields that hold the name of an object of one kind.
@@ -50,7 +52,7 @@ func Parse(text []byte) (*Tables, error) {
 }
 
 // IsBuiltin reports whether no kustomization has added to the tables.
-func (t *Tables) IsBuiltin() bool { return t != nil && t.builtin }
+func (t *Tables) IsBuiltin() bool { return t != nil && t.twice != nil }
 
 // Merge returns the union of both tables.
 func (t *Tables) Merge(other *Tables) (*Tables, error) {
@@ -58,7 +60,7 @@ func (t *Tables) Merge(other *Tables) (*Tables, error) {
 	case other == nil:
 		return t, nil
 	case other.IsBuiltin() && (t == nil || t.IsBuiltin()):
-		return mergedBuiltin(), nil
+		return other.twice, nil
 	case t == nil:
 		return new(Tables).union(other)
 	}
@@ -112,22 +114,22 @@ func union(list, added types.FsSlice) (merged types.FsSlice, err error) {
 // ForLabels returns the fields that one entry of `labels` changes.
 func (t *Tables) ForLabels(label types.Label) (types.FsSlice, error) {
 	added := slices.Clip(t.Labels)
-	own := types.FieldSpec{Path: "metadata/labels", CreateIfNotPresent: true}
-	switch {
-	case label.IncludeSelectors:
-		added = append(added, t.CommonLabels...)
-	case label.IncludeTemplates:
-		added = append(append(added, t.TemplateLabels...), own)
-	default:
-		added = append(added, own)
+	if label.IncludeSelectors {
+		return union(label.FieldSpecs, append(added, t.CommonLabels...))
 	}
-	return union(label.FieldSpecs, added)
+	if label.IncludeTemplates {
+		added = append(added, t.TemplateLabels...)
+	}
+	if label.IncludeVolumeClaimTemplates {
+		added = append(added, t.ClaimLabels...)
+	}
+	return union(label.FieldSpecs, append(added, types.FieldSpec{Path: "metadata/labels", CreateIfNotPresent: true}))
 }
 
 func (t *Tables) lists() []*types.FsSlice {
 	return []*types.FsSlice{
 		&t.NamePrefix, &t.NameSuffix, &t.Namespace, &t.CommonLabels, &t.Labels,
-		&t.TemplateLabels, &t.CommonAnnotations, &t.VarReference, &t.Images, &t.Replicas,
+		&t.TemplateLabels, &t.ClaimLabels, &t.CommonAnnotations, &t.VarReference, &t.Images, &t.Replicas,
 	}
 }
 

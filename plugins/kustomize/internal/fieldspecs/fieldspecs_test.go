@@ -7,12 +7,17 @@ import (
 	"testing"
 )
 
+func haveSameSpecs(a, b *Tables) bool {
+	return reflect.DeepEqual(a.lists(), b.lists()) && reflect.DeepEqual(a.NameReference, b.NameReference)
+}
+
 func TestMergingTheBuiltinTablesAgainChangesNothing(t *testing.T) {
-	merged := mergedBuiltin()
-	for _, pair := range [][2]*Tables{{merged, Builtin()}, {merged, merged}, {{}, merged}} {
-		again, err := pair[0].union(pair[1])
-		if !reflect.DeepEqual(asBuiltin(again, err), merged) {
-			t.Error("the tables differ, so Merge cannot skip the work")
+	for _, builtin := range []*Tables{Builtin(), BuiltinBefore582()} {
+		merged := builtin.twice
+		for _, pair := range [][2]*Tables{{merged, builtin}, {merged, merged}, {{}, merged}} {
+			if again, err := pair[0].union(pair[1]); err != nil || !haveSameSpecs(again, merged) {
+				t.Errorf("the tables differ (%v), so Merge cannot skip the work", err)
+			}
 		}
 	}
 }
@@ -38,7 +43,7 @@ func TestNoBuiltinSpecReachesTheVersionsOfACRD(t *testing.T) {
 }
 
 func TestTheBuiltinTablesAreWhatParseReads(t *testing.T) {
-	if want := asBuiltin(Parse(builtinText())); len(want.NameReference) == 0 || !reflect.DeepEqual(Builtin(), want) {
-		t.Errorf("got %+v, want %+v", Builtin(), want)
+	if want, err := Parse(builtinText()); err != nil || len(want.NameReference) == 0 || !haveSameSpecs(Builtin(), want) {
+		t.Errorf("got %+v, want %+v (%v)", Builtin(), want, err)
 	}
 }

@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: resource/factory.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: resource/factory.go
 
 // Package nodes moves objects in and out of kustomize's form, the YAML node
 // tree, with the results of kustomize's own routines and without their copying.

@@ -1,0 +1,70 @@
+package build
+
+import (
+	"path"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"sigs.k8s.io/kustomize/api/resource"
+	"sigs.k8s.io/kustomize/api/types"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"argocd-chain/chain/fault"
+	"argocd-chain/plugins/kustomize/internal/fieldspecs"
+)
+
+// kustomize 5.8.2 is linked, and 5.8.3 builds the same. This file holds what an object can show of the
+// earlier releases that Argo CD ships. e2e/compatibility compares each with the program itself.
+
+// traits are those of a release that the linked one does not have.
+type traits struct {
+	// overwritesChartNamespaces: Helm is not told of a kustomization's namespace, which is written into
+	// the chart's objects as into any other.
+	overwritesChartNamespaces bool
+	// isBefore582 turns on the functions below.
+	isBefore582 bool
+}
+
+func traitsOf(version string) traits {
+	parsed := semver.MustParse(version) // it is a constant of ours
+	return traits{
+		overwritesChartNamespaces: parsed.LessThan(semver.New(5, 8, 0, "", "")),
+		isBefore582:               parsed.LessThan(semver.New(5, 8, 2, "", "")),
+	}
+}
+
+func (t traits) builtinSpecs() *fieldspecs.Tables {
+	if t.isBefore582 {
+		return fieldspecs.BuiltinBefore582()
+	}
+	return fieldspecs.Builtin()
+}
+
+// dropStringData has a generator that merges into a Secret lose its stringData.
+func (t traits) dropStringData(existing, generated *resource.Resource) error {
+	if !t.isBefore582 || generated.Behavior() != types.BehaviorMerge {
+		return nil
+	}
+	return existing.PipeE(kyaml.Clear("stringData"))
+}
+
+// asNamespaced has an admission policy pass for a kind with a namespace, until restore is called.
+func (t traits) asNamespaced(r *resource.Resource) (restore func()) {
+	const known, unknown = "admissionregistration.k8s.io/v1", "admissionregistration.k8s.io/v1beta1"
+	if !t.isBefore582 || !strings.HasPrefix(r.GetKind(), "ValidatingAdmissionPolicy") || r.GetApiVersion() != known {
+		return func() {}
+	}
+	r.SetApiVersion(unknown)
+	return func() { r.SetApiVersion(known) }
+}
+
+// checkFolderName refuses two entries of a list that a wrong indentation has joined, as in "../a - ../b".
+func (t traits) checkFolderName(location string) error {
+	for part := range strings.SplitSeq(location, "/") {
+		if !t.isBefore582 && part != ".." && strings.Contains(part, "..") {
+			return fault.New("%q is ambiguous: it would lead to %q", location, path.Clean(location)).
+				Hint("check the indentation of the list; a folder's name cannot hold two dots in a row")
+		}
+	}
+	return nil
+}
