@@ -1,9 +1,6 @@
 package chain
 
 import (
-	"errors"
-	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -39,7 +36,13 @@ var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`
 
 func isGlob(written string) bool { return strings.ContainsAny(written, "*?[{") }
 
-func (f folder) glob(pattern string) ([]string, error) {
+// matcher returns the names of the files and folders that a glob matches.
+type matcher func(f folder, pattern string) ([]string, error)
+
+func (f folder) glob(pattern string) ([]string, error) { return f.globBy(matchAsShell, pattern) }
+
+// globBy returns the files that a path or a glob names. To name none is an error.
+func (f folder) globBy(match matcher, pattern string) ([]string, error) {
 	name, err := f.Path(pattern)
 	if err != nil {
 		return nil, err
@@ -52,7 +55,10 @@ func (f folder) glob(pattern string) ([]string, error) {
 	case !isGlob(pattern):
 		return nil, f.Unreadable("file", pattern, err)
 	}
-	matches, err := f.match(pattern)
+	if !doublestar.ValidatePattern(pattern) {
+		return nil, invalidGlob(pattern)
+	}
+	matches, err := match(f, pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -73,87 +79,22 @@ func (f folder) glob(pattern string) ([]string, error) {
 	return files, nil
 }
 
-// match returns the sorted names of the files and folders that a glob matches. As in a shell, every
-// wildcard but ** enters linked folders. doublestar.Glob has all of them do so, or none.
-func (f folder) match(pattern string) ([]string, error) {
-	invalid := fault.New("%q is not a valid glob", pattern)
-	if !doublestar.ValidatePattern(pattern) {
-		return nil, invalid
-	}
-	w := globWalk{files: f.Files, found: map[string]bool{}}
-	for alternative := range withoutBraces(pattern) {
-		rooted, err := folder{Dir: globEscaper.Replace(f.Dir), pathsHint: f.pathsHint}.Path(alternative)
-		if err != nil {
-			return nil, err
-		}
-		dir, rest := doublestar.SplitPattern(rooted)
-		parts := strings.Split(rest, "/")
-		if slices.ContainsFunc(parts, func(part string) bool { return !doublestar.ValidatePattern(part) }) {
-			return nil, invalid // as in [a/b]
-		}
-		if strings.ContainsAny(rest, `*?[\`) {
-			err = w.enter(dir, parts)
-		} else if _, err = f.Files.Lstat(path.Join(dir, rest)); err == nil { // a listing would count as read
-			w.found[path.Join(dir, rest)] = true
-		}
-		if unlessMissing(err) != nil {
-			return nil, f.Unreadable("glob", pattern, err)
-		}
-	}
-	return slices.Sorted(maps.Keys(w.found)), nil
+func invalidGlob(pattern string) error { return fault.New("%q is not a valid glob", pattern) }
+
+// rootedGlob is Path for a glob.
+func (f folder) rootedGlob(pattern string) (string, error) {
+	return folder{Dir: globEscaper.Replace(f.Dir), pathsHint: f.pathsHint}.Path(pattern)
 }
 
-type globWalk struct {
-	files fs.FS
-	found map[string]bool
-}
-
-// enter matches what lies below dir with the remaining parts of a glob.
-func (w globWalk) enter(dir string, parts []string) error {
-	entries, err := fs.ReadDir(w.files, dir)
+// matchAsArgoCD is for Helm's values files.
+func matchAsArgoCD(f folder, pattern string) ([]string, error) {
+	rooted, err := f.rootedGlob(pattern)
 	if err != nil {
-		return unlessMissing(err)
+		return nil, err
 	}
-	crossesFolders := parts[0] == "**"
-	for parts[0] == "**" && len(parts) > 1 {
-		parts = parts[1:]
+	matches, err := f.Files.GlobThroughLinks(rooted)
+	if err != nil {
+		return nil, f.Unreadable("glob", pattern, err)
 	}
-	for _, entry := range entries {
-		name := path.Join(dir, entry.Name())
-		if doublestar.MatchUnvalidated(parts[0], entry.Name()) {
-			err = w.matched(name, entry, parts[1:])
-		}
-		if err == nil && crossesFolders && entry.IsDir() {
-			err = w.enter(name, append([]string{"**"}, parts...))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w globWalk) matched(name string, entry fs.DirEntry, rest []string) error {
-	if len(rest) == 0 {
-		w.found[name] = true
-		return nil
-	}
-	if entry.Type() == fs.ModeSymlink {
-		target, err := fs.Stat(w.files, name)
-		if err != nil {
-			return unlessMissing(err)
-		}
-		entry = fs.FileInfoToDirEntry(target)
-	}
-	if !entry.IsDir() {
-		return nil
-	}
-	return w.enter(name, rest)
-}
-
-func unlessMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
+	return matches, nil
 }

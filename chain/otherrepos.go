@@ -110,11 +110,11 @@ func (l location) within(err error) error {
 }
 
 // find lists the location's files. If it has none, the error has the code fault.NoMatchingFile.
-func (l location) find(what string) ([]string, error) {
+func (l location) find(what string, match matcher) ([]string, error) {
 	if !isGlob(l.written) && l.matchesNothing(l.written) {
 		return nil, l.within(l.Missing(what, l.written).WithCode(fault.NoMatchingFile))
 	}
-	names, err := l.glob(l.written)
+	names, err := l.globBy(match, l.written)
 	return names, l.within(err)
 }
 
@@ -124,14 +124,13 @@ func (s *Step) Repository(ctx context.Context, url, ref string) (fs.FS, error) {
 	return s.stage.chain.rights.repository(ctx, url, ref)
 }
 
-// FindInGit returns the files that a git URL names, by a path or a glob. If it names none, the
-// error has the code fault.NoMatchingFile.
-func (s *Step) FindInGit(ctx context.Context, what string, address git.Address) ([]git.Address, error) {
+// GlobValuesInGit is GlobValues for a git URL, which may also name one file.
+func (s *Step) GlobValuesInGit(ctx context.Context, address git.Address) ([]git.Address, error) {
 	l, err := s.stage.chain.rights.locationOf(ctx, s.folder, address.URL())
 	if err != nil {
 		return nil, err
 	}
-	names, err := l.find(what)
+	names, err := l.find("values file", matchAsArgoCD)
 	found := make([]git.Address, len(names))
 	for i, name := range names {
 		found[i] = l.addressOf(name)

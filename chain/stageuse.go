@@ -32,6 +32,19 @@ func (s *Step) Glob(field string, patterns []string) ([]string, error) {
 
 func (s *Step) globExcept(field string, patterns, skipped []string) ([]string, error) {
 	names, err := s.expand(field, patterns, skipped)
+	s.noteGlobbed(names, patterns...)
+	return names, err
+}
+
+// GlobValues expands a glob of Helm's values files as Argo CD does; see workcopy.FS.GlobThroughLinks.
+// If it gives no file, the error has the code fault.NoMatchingFile.
+func (s *Step) GlobValues(pattern string) ([]string, error) {
+	names, err := s.globBy(matchAsArgoCD, pattern)
+	s.noteGlobbed(names, pattern)
+	return names, err
+}
+
+func (s *Step) noteGlobbed(names []string, patterns ...string) {
 	for _, name := range names {
 		isNamed := func(pattern string) bool { written, _ := s.Path(pattern); return written == name }
 		if s.use != nil && !slices.ContainsFunc(patterns, isNamed) {
@@ -39,7 +52,6 @@ func (s *Step) globExcept(field string, patterns, skipped []string) ([]string, e
 			s.use.globbed = append(s.use.globbed, real)
 		}
 	}
-	return names, err
 }
 
 // Unread lists what earlier stages wrote and no stage has read, outputs first. It is for ProgramCall.Watch.

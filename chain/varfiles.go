@@ -78,7 +78,7 @@ func (a *assignment) readEntry(ctx context.Context, written string, isOptional b
 			return l.within(err)
 		}
 	}
-	names, err := l.find("var file")
+	names, err := l.find("var file", matchAsShell)
 	for _, name := range names {
 		data, err := l.ReadFile("var file", l.Rel(name))
 		if err != nil {

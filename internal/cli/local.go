@@ -127,6 +127,7 @@ func (f *localFlags) start(cmd *cobra.Command) (*session, error) {
 		}
 		rules.Defaults.ArgoCD = &release
 	}
+	s.options.Release = rules.Defaults.Release()
 	s.options.ArchiveLimits = archive.Limits{Bytes: int64(rules.Limits.RepoSize), Files: rules.Limits.Files}
 	if f.allowCommands {
 		rules = rules.AllowingCommands()

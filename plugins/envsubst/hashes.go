@@ -1,4 +1,4 @@
-// Mirrors sigs.k8s.io/kustomize/api@v0.21.1: hasher/hasher.go
+// Mirrors sigs.k8s.io/kustomize/api@v0.21.2: hasher/hasher.go
 
 package envsubst
 

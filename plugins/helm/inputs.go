@@ -90,57 +90,6 @@ func isOneString(values config.YAMLText) bool {
 	return err == nil && bytes.HasPrefix(asJSON, []byte(`"`))
 }
 
-// valuesLocation is a values file, with the entry of valueFiles that names it.
-type valuesLocation struct{ written, field string }
-
-// valueLocations expands the globs. A glob leaves out a file that an earlier one
-// matched, or that is listed by name, so such a file keeps its place in the order.
-func (c *Config) valueLocations(ctx context.Context, step *chain.Step) ([]valuesLocation, error) {
-	taken := map[string]bool{}
-	for _, written := range c.ValueFiles {
-		if address, err := git.ParseAddress(written); err == nil {
-			taken[address.URL()] = true
-		} else if name, err := step.Path(written); err == nil {
-			taken[name] = true
-		}
-	}
-	var locations []valuesLocation
-	for i, written := range c.ValueFiles {
-		field := valueFileField(i)
-		if address, err := git.ParseAddress(written); err == nil {
-			found, err := step.FindInGit(ctx, "values file", address)
-			if c.isFailure(err) {
-				return nil, at(field, err)
-			}
-			for _, file := range found {
-				if file == address || !taken[file.URL()] {
-					taken[file.URL()], locations = true, append(locations, valuesLocation{file.URL(), field})
-				}
-			}
-			continue
-		}
-		if !strings.ContainsAny(written, "*?[{") || !isMissing(step, written) {
-			locations = append(locations, valuesLocation{written, field})
-			continue
-		}
-		names, err := step.Glob(field, []string{written})
-		if c.isFailure(err) {
-			return nil, at(field, err)
-		}
-		for _, name := range names {
-			if !taken[name] {
-				taken[name], locations = true, append(locations, valuesLocation{step.Rel(name), field})
-			}
-		}
-	}
-	return locations, nil
-}
-
-// isFailure judges the error of looking for an entry of valueFiles.
-func (c *Config) isFailure(err error) bool {
-	return err != nil && (!c.IgnoreMissingValueFiles || !fault.HasCode(err, fault.NoMatchingFile))
-}
-
 // parameters lists them as Helm applies its flags: --set, --set-string, --set-file.
 func (c *Config) parameters(ctx context.Context, in valuesReader) ([]helmchart.Parameter, error) {
 	var typed, texts, files []helmchart.Parameter

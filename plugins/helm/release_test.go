@@ -33,7 +33,7 @@ func TestCapabilitiesAreThoseOfTheShippedHelm(t *testing.T) {
 	const versions = "list .Capabilities.HelmVersion.Version .Capabilities.KubeVersion.Version"
 	wantByRelease(t, app("", showing(versions)), map[string]string{
 		"2.14": `web=["v3.16.3","v1.31.0"]`, "3.0": `web=["v3.17.1","v1.32.0"]`, "3.1": `web=["v3.18.4","v1.33.0"]`,
-		"3.3": `web=["v3.19.4","v1.34.0"]`, "3.5": `web=["v4.2.1","v1.36.0"]`, "latest": `web=["v4.2.4","v1.36.0"]`,
+		"3.3": `web=["v3.19.4","v1.34.0"]`, "3.5": `web=["v4.2.1","v1.36.0"]`, "latest": `web=["v4.3.3","v1.37.0"]`,
 	})
 	wantByRelease(t, app("kubeVersion: '1.30'", showing(".Capabilities.KubeVersion.Version")),
 		map[string]string{"3.2": `web="v1.30.0"`, "3.3": `web="v1.30"`})
@@ -41,7 +41,7 @@ func TestCapabilitiesAreThoseOfTheShippedHelm(t *testing.T) {
 		map[string]string{"2.14": "web=1", "3.0": "web=2", "3.2": "web=3", "3.4": "web=4"})
 
 	// A major that the release does not ship is the linked one.
-	wantByRelease(t, app("version: v4", showing(versions)), map[string]string{"3.2": `web=["v4.2.4","v1.36.0"]`})
+	wantByRelease(t, app("version: v4", showing(versions)), map[string]string{"3.2": `web=["v4.3.3","v1.37.0"]`})
 	wantByRelease(t, app("version: v3", showing(versions)), map[string]string{"3.5": `web=["v3.19.4","v1.34.0"]`})
 }
 
@@ -97,4 +97,18 @@ func TestAnOlderHelmsSchemaReachesOnlyTheChartsFiles(t *testing.T) {
 	for _, location := range []string{"file://" + schemaOnDisk(t), "../beside.json"} {
 		under(t, "3.2", app("", withSchema(`{"$ref": "`+location+`"}`), files{"beside.json": "{}"})).Fails(t, "no JSON file of the chart")
 	}
+}
+
+func TestAValuesFileThatIsListedTwiceCountsOnceFromArgoCD34(t *testing.T) {
+	parts := merged(showing(".Values.last"), files{"app/a.yaml": "last: a", "app/b.yaml": "last: b", "app/link.yaml": chaintest.Link("a.yaml")})
+	for _, again := range []string{"a.yaml", "/app/a.yaml", "link.yaml"} {
+		wantByRelease(t, app("valueFiles: [a.yaml, b.yaml, "+again+"]", parts), map[string]string{"3.3": `web="a"`, "3.4": `web="b"`, "latest": `web="b"`})
+	}
+}
+
+func TestHelm421KnowsTheAPIsOfItsOwnKubernetes(t *testing.T) {
+	wantByRelease(t, app("", showing(`regexFindAll "(lifecycle|storagemigration).k8s.io/\\w+" (join " " .Capabilities.APIVersions) -1`)), map[string]string{
+		"3.5":    `web=["storagemigration.k8s.io/v1beta1"]`,
+		"latest": `web=["lifecycle.k8s.io/v1alpha1","storagemigration.k8s.io/v1","storagemigration.k8s.io/v1beta1"]`,
+	})
 }

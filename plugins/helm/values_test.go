@@ -92,17 +92,23 @@ stages:
 func TestGlobsOfValuesFiles(t *testing.T) {
 	parts := merged(showing(".Values.last"), files{
 		"app/env/a.yaml": "last: a", "app/env/b.yaml": "last: b", "app/env/deep/c.yaml": "last: c", "app/odd[1].yaml": "last: odd",
+		"app/tree/z.yaml": "last: z", "app/tree/inner/c.yaml": "last: inner", "app/linked/a.yaml": "last: own", "app/linked/to": chaintest.Link("../env"),
+		"app/.helmignore": "gone\nagain", "app/linked/gone": chaintest.Link("nowhere"), "app/round/a.yaml": "last: a", "app/round/again": chaintest.Link("."),
 	})
 	for list, want := range map[string]string{
-		`env/*.yaml`:                         "b",
-		`env/**/*.yaml`:                      "c",
-		`env/*.yaml, env/a.yaml`:             "a",
-		`env/b.yaml, env/*.yaml`:             "a",
-		`env/a.yaml, env/b.yaml, env/a.yaml`: "a",
-		`"odd[1].yaml"`:                      "odd",
+		`env/*.yaml`:             "b",
+		`env/**/*.yaml`:          "c",
+		`env/*.yaml, env/a.yaml`: "a",
+		`env/b.yaml, env/*.yaml`: "a",
+		`tree/**/*.yaml`:         "inner",
+		`linked/**/*.yaml`:       "c",
+		`"env/{b,a}.y*"`:         "b",
+		`round/*/a.yaml`:         "a",
+		`"odd[1].yaml"`:          "odd",
 	} {
 		wantShown(t, app("valueFiles: ["+list+"]", parts), `web="`+want+`"`)
 	}
+	wantFailure(t, app("valueFiles: [round/**/*.yaml]", parts), "would go round a link")
 	wantFailure(t, app("valueFiles: [prod/*.yaml]", parts), `glob "prod/*.yaml" matches no file`)
 	wantShown(t, app("valueFiles: [env/a.yaml, prod/*.yaml, prod.yaml], ignoreMissingValueFiles: true", parts), `web="a"`)
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"argocd-chain/chain/argocd"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/rendering"
 	"argocd-chain/chain/workcopy"
@@ -39,6 +40,7 @@ type Options struct {
 	APIVersions                       []string
 	// ArgoNamespace is where Argo CD runs, and PluginName what it calls this plugin.
 	ArgoNamespace, PluginName string
+	Release                   argocd.Release
 
 	// Repos are clones that stand for other repositories, each as URL=DIR.
 	Repos []string

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"argocd-chain/chain/fault"
 	"argocd-chain/internal/cli/internal/native"
 )
@@ -52,9 +50,12 @@ func (w *sourceWork) borrow(ctx context.Context, file native.HelmFile, all []nat
 		w.part.Borrowed = append(w.part.Borrowed, wanted)
 	}
 	matches := []string{wanted}
-	if file.IsValues && strings.ContainsAny(wanted, "*?[") && !lender.HasFile(wanted) {
+	if file.IsValues && w.from.options.Release.IsValuesGlob(wanted) && !lender.HasFile(wanted) {
 		var err error
-		if matches, err = doublestar.Glob(lender.Files, wanted, doublestar.WithFilesOnly()); err != nil || len(matches) == 0 && !file.IsOptional {
+		if matches, err = lender.Files.GlobThroughLinks(wanted); err != nil {
+			return nil, fault.New("the glob %q cannot be read: %v", ref+file.Node.Value, err)
+		}
+		if matches = slices.DeleteFunc(matches, func(name string) bool { return !lender.HasFile(name) }); len(matches) == 0 && !file.IsOptional {
 			return nil, fault.New("the glob %q matches no file", ref+file.Node.Value)
 		}
 		// A file that is listed by name, or that an earlier glob matched, keeps its place in the order.

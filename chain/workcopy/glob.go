@@ -1,0 +1,39 @@
+package workcopy
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+var errEndless = errors.New("** would go round a link to a folder that holds it")
+
+// GlobThroughLinks is doublestar.Glob, as Argo CD calls it for values files. Even ** enters linked
+// folders, and a folder's own files come before those of its subfolders.
+func (f *FS) GlobThroughLinks(pattern string) ([]string, error) {
+	var files fs.FS = f
+	if strings.Contains(pattern, "**") {
+		files = finite{f}
+	}
+	return doublestar.Glob(files, pattern, doublestar.WithFailOnIOErrors())
+}
+
+// finite refuses to list a folder within itself.
+type finite struct{ *FS }
+
+func (f finite) ReadDir(name string) ([]fs.DirEntry, error) {
+	real, err := f.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	for above := name; real != name && above != "."; {
+		above = path.Dir(above)
+		if outer, _ := f.Resolve(above); outer == real { // it has been passed on the way to name
+			return nil, &fs.PathError{Op: "glob", Path: name, Err: errEndless}
+		}
+	}
+	return f.FS.ReadDir(name)
+}
