@@ -50,7 +50,7 @@ func (w world) compare(t *testing.T, cases []setCase) []outcome {
 		texts[i] = strings.ReplaceAll(string(text), "REPO", w.repo.URL())
 		harness.Files{id + ".yaml": texts[i]}.WriteTo(t, folder)
 	}
-	result := harness.Run(t, w.repo.Dir, "expand", folder, "--repo-url", w.repo.URL(),
+	result := harness.Run(t, w.repo.Dir, "expand", folder, "--repo-url", w.repo.URL(), "--argocd-version", harness.Argo3.Tag(),
 		"--clusters", harness.WriteFile(t, "clusters.yaml", w.clusters), fmt.Sprint("--new-git-file-globbing=", w.newGlobbing))
 	if strings.Contains(result.Stderr, "worker crashed") || result.ExitCode != min(len(result.Stderr), 1) {
 		t.Fatalf("exit code %d:\n%s", result.ExitCode, result.Stderr)

@@ -61,7 +61,7 @@ func newController(t *testing.T, w world) *controller {
 		t.Fatal(err)
 	}
 	repos := &repoServer{
-		server: harness.NewPod(t).StartRepoServer(t, harness.Options{}), newGlobbing: w.newGlobbing,
+		server: harness.NewPod(t).StartRepoServer(t, harness.Options{Argo: harness.Argo3}), newGlobbing: w.newGlobbing,
 		files: map[[3]string]map[string][]byte{}, folders: map[[2]string][]string{},
 	}
 	return &controller{generators.GetGenerators(t.Context(), store, clientset, "argocd", repos, nil, generators.SCMConfig{}), store}

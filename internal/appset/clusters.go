@@ -40,27 +40,16 @@ func (g *clusterGenerator) generate(_ context.Context, r *run, at place, _ int) 
 		r.noteOnce(at.gap(fault.New("it selects clusters by their Secrets, and none is known here").Hint("name a file of them with --clusters")))
 	}
 
-	// Argo CD finds a cluster's Secret by the name, so of two with one name the last counts twice.
+	// Argo CD finds a cluster's Secret by the name, so of two with one name the last counts.
 	selected := map[string]expansion.Cluster{}
 	for _, cluster := range clusters {
 		if selector.Matches(labels.Set(cluster.Labels)) {
 			selected[cluster.Name] = cluster
 		}
 	}
-	var elements []element
-	if !slices.ContainsFunc(clusters, func(c expansion.Cluster) bool { return strings.TrimRight(c.Server, "/") == localServer }) {
-		local := expansion.Cluster{Name: localName, Server: localServer}
-		clusters = append(slices.Clip(clusters), local)
-		if _, shadowed := selected[localName]; !selects && !shadowed {
-			elements = append(elements, clusterElement(local))
-		}
-	}
-	for _, cluster := range clusters {
-		if cluster, found := selected[cluster.Name]; found {
-			e := clusterElement(cluster)
-			r.addMetadata(e.params, cluster)
-			elements = append(elements, e)
-		}
+	elements := r.clusterElements(selected, selects)
+	if r.release.Before(3, 4) {
+		elements = r.clusterElementsBefore34(selected, selects)
 	}
 
 	var all []mapping
@@ -74,6 +63,43 @@ func (g *clusterGenerator) generate(_ context.Context, r *run, at place, _ int) 
 		return []element{{mapping{"clusters": all}, "the flat list of clusters"}}, nil
 	}
 	return elements, nil
+}
+
+var localCluster = expansion.Cluster{Name: localName, Server: localServer}
+
+// clusterElements has the Secrets' clusters in order of name, where Argo CD leaves the order to chance.
+func (r *run) clusterElements(selected map[string]expansion.Cluster, selects bool) (elements []element) {
+	hasLocal := false
+	for _, name := range slices.Sorted(maps.Keys(selected)) {
+		elements, hasLocal = append(elements, r.secretElement(selected[name])), hasLocal || selected[name].Server == localServer
+	}
+	if !selects && !hasLocal {
+		elements = append(elements, clusterElement(localCluster))
+	}
+	return elements
+}
+
+// clusterElementsBefore34 has the local cluster first, and a name as often as Secrets have it.
+func (r *run) clusterElementsBefore34(selected map[string]expansion.Cluster, selects bool) (elements []element) {
+	clusters := r.request.Clusters
+	if !slices.ContainsFunc(clusters, func(c expansion.Cluster) bool { return strings.TrimRight(c.Server, "/") == localServer }) {
+		clusters = append(slices.Clip(clusters), localCluster)
+		if _, shadowed := selected[localName]; !selects && !shadowed {
+			elements = append(elements, clusterElement(localCluster))
+		}
+	}
+	for _, cluster := range clusters {
+		if cluster, found := selected[cluster.Name]; found {
+			elements = append(elements, r.secretElement(cluster))
+		}
+	}
+	return elements
+}
+
+func (r *run) secretElement(c expansion.Cluster) element {
+	e := clusterElement(c)
+	r.addMetadata(e.params, c)
+	return e
 }
 
 func clusterElement(c expansion.Cluster) element {

@@ -75,7 +75,7 @@ func (r *run) elements(ctx context.Context, e entry, kind string, outer element)
 	}
 	fields := e.fields
 	if len(outer.params) > 0 {
-		if fields, err = r.templates.renderFields(fields, outer.params, e.at); err != nil {
+		if fields, err = r.interpolate(fields, outer.params, e.at); err != nil {
 			return nil, err
 		}
 	}
@@ -92,7 +92,7 @@ func (r *run) elements(ctx context.Context, e entry, kind string, outer element)
 	if selector == nil {
 		return elements, nil
 	}
-	return slices.DeleteFunc(elements, func(e element) bool { return !selector.matches(flatten(e.params)) }), nil
+	return slices.DeleteFunc(elements, func(e element) bool { return !selector.matches(r.flatten(e.params)) }), nil
 }
 
 func tooManyElements(at place) error {

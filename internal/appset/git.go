@@ -138,7 +138,7 @@ func (g *gitGenerator) fileElements(r *run, name string, text []byte) ([]element
 		if r.set.Spec.GoTemplate {
 			maps.Copy(e.params, item)
 		} else {
-			for key, value := range flatten(item) {
+			for key, value := range r.flatten(item) {
 				e.params[key] = value
 			}
 		}

@@ -70,9 +70,9 @@ func (s selector) matches(params map[string]string) bool {
 	return true
 }
 
-// flatten names each value by its dotted path. As in Argo CD it enters only what came from JSON,
-// and so not a generator's values, a cluster's labels or a path's segments.
-func flatten(params mapping) map[string]string {
+// flatten names each value by its dotted path. As in Argo CD it does not enter a path's segments.
+// Before 3.4 it does not enter a generator's values or a cluster's labels either.
+func (r *run) flatten(params mapping) map[string]string {
 	flat := map[string]string{}
 	var add func(name string, value any)
 	add = func(name string, value any) {
@@ -80,6 +80,14 @@ func flatten(params mapping) map[string]string {
 		case mapping:
 			for key, inner := range value {
 				add(name+"."+key, inner)
+			}
+		case map[string]string:
+			if r.release.Before(3, 4) {
+				flat[name] = fmt.Sprint(value)
+				return
+			}
+			for key, inner := range value {
+				flat[name+"."+key] = inner
 			}
 		case []any:
 			for i, inner := range value {

@@ -19,6 +19,16 @@ type templates struct {
 	isGo    bool
 	options []string
 	parsed  map[string]*template.Template
+	// stricter is made by strict.
+	stricter *templates
+}
+
+// strict returns templates for which a missing parameter is an error, where the syntax allows that.
+func (t *templates) strict() *templates {
+	if t.stricter == nil {
+		t.stricter = &templates{isGo: t.isGo, options: []string{"missingkey=error"}, parsed: map[string]*template.Template{}}
+	}
+	return t.stricter
 }
 
 func newTemplates(isGo bool, options []string) (*templates, error) {
