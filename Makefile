@@ -10,7 +10,7 @@ export E2E_BIN
 export GOLANGCI_LINT_CACHE := $(CACHE)/lint
 
 GOLANGCI_LINT ?= golangci-lint
-MODULES       := . e2e e2e/argocd2 e2e/tools/registry e2e/tools/controller
+MODULES       := . e2e e2e/argocd2 e2e/argocd35 e2e/tools/registry e2e/tools/controller
 
 # RUN picks tests by name, and PKG the packages of e2e/.
 RUN      ?= .
@@ -65,6 +65,7 @@ kustomize_release = -X sigs.k8s.io/kustomize/api/provenance.version=$(call pinne
 YTT_RELEASE := -X carvel.dev/ytt/pkg/version.Version=$(patsubst v%,%,$(call pinned,e2e/tools/kustomize,carvel.dev/ytt))
 
 $(eval $(call tool,argocd3,e2e,./cmd/argocd))
+$(eval $(call tool,argocd35,e2e/argocd35,.))
 $(eval $(call tool,argocd2,e2e/argocd2,.))
 $(eval $(call tool,controller,e2e/tools/controller,.))
 $(eval $(call tool,helm3,e2e,$(HELM3)/cmd/helm,$(call helm3_release,e2e)))
@@ -72,7 +73,9 @@ $(eval $(call tool,helm316,e2e/argocd2,$(HELM3)/cmd/helm,$(call helm3_release,e2
 $(eval $(call tool,helm318,e2e/tools/helm318,$(HELM3)/cmd/helm,$(call helm3_release,e2e/tools/helm318)))
 $(eval $(call tool,helm4,e2e/tools/helm4,$(HELM4)/cmd/helm,$(call helm4_release,e2e/tools/helm4)))
 $(eval $(call tool,helm421,e2e/tools/helm421,$(HELM4)/cmd/helm,$(call helm4_release,e2e/tools/helm421)))
-$(eval $(call tool,kustomize,e2e/tools/kustomize,$(KUSTOMIZE),$(call kustomize_release,e2e/tools/kustomize)))
+# 5.8.2 takes the name of 5.8.3, for which it stands in.
+$(eval $(call tool,kustomize,e2e/tools/kustomize,$(KUSTOMIZE),-X sigs.k8s.io/kustomize/api/provenance.version=v5.8.3))
+$(eval $(call tool,kustomize581,e2e/tools/kustomize581,$(KUSTOMIZE),$(call kustomize_release,e2e/tools/kustomize581)))
 $(eval $(call tool,kustomize57,e2e/tools/kustomize57,$(KUSTOMIZE),$(call kustomize_release,e2e/tools/kustomize57)))
 $(eval $(call tool,kustomize54,e2e/tools/kustomize54,$(KUSTOMIZE),$(call kustomize_release,e2e/tools/kustomize54)))
 $(eval $(call tool,ytt,e2e/tools/kustomize,carvel.dev/ytt/cmd/ytt,$(YTT_RELEASE)))
@@ -80,7 +83,10 @@ $(eval $(call tool,jsonnet,e2e,github.com/google/go-jsonnet/cmd/jsonnet))
 $(eval $(call tool,sops,e2e/tools/sops,github.com/getsops/sops/v3/cmd/sops))
 $(eval $(call tool,registry,e2e/tools/registry,.))
 
-tools: $(addprefix $(E2E_BIN)/,argocd3 argocd2 helm3 helm316 helm318 helm4 helm421 kustomize kustomize54 kustomize57 ytt jsonnet sops registry)
+$(E2E_BIN)/git-verify-wrapper.sh: $(E2E_BIN)/argocd35
+	install "$$(go list -C e2e/argocd35 -m -f '{{.Dir}}' github.com/argoproj/argo-cd/v3)/hack/$(@F)" $@
+
+tools: $(addprefix $(E2E_BIN)/,argocd3 argocd35 git-verify-wrapper.sh argocd2 helm3 helm316 helm318 helm4 helm421 kustomize kustomize54 kustomize57 kustomize581 ytt jsonnet sops registry)
 
 e2e: tools
 	@$(if $(CORPUS),:,echo 'CORPUS is not set, so the tests on the corpus are skipped')

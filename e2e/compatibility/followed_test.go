@@ -1,12 +1,27 @@
 package compatibility
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"argocd-chain/e2e/harness"
 )
+
+const statefulSet = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}, spec: {volumeClaimTemplates: [{metadata: {name: data}}]}}"
+
+// withValues is a chart that shows which of each two values files came later.
+func withValues(valueFiles string) sample {
+	names := []string{"a", "b", "env/z", "env/a", "env/a-b", "env/a/y", "env/a-b/y", "env/inner/c", "env/inner/deep/b", "shared/s"}
+	files := harness.Files{"app/link.yaml": harness.Link("a.yaml"), "app/env/linked": harness.Link("../shared"), "app/env/l.yaml": harness.Link("../b.yaml")}
+	for i, name := range names {
+		for j := range names {
+			files["app/"+name+".yaml"] += fmt.Sprintf("of %d and %d: %s\n", min(i, j), max(i, j), name)
+		}
+	}
+	return chart(".Values").with("valueFiles: ["+valueFiles+"]", files)
+}
 
 // followed are apps that the releases render differently, and the plugin as each of them does.
 func followed() map[string]sample {
@@ -23,6 +38,22 @@ func followed() map[string]sample {
 		"namespace of the Application": beside.with("namespace: prod", harness.Files{"app/kustomization.yaml": "helmCharts: [{name: web}]"}),
 		"namespace above helmCharts":   inflated("namespace: prod", ""),
 		"namespace over a chart's own": inflated("namespace: prod", "namespace: own"),
+
+		"kustomize's version":               kustomization("buildMetadata: [managedByLabel]", statefulSet),
+		"labels for volume claim templates": kustomization("labels: [{pairs: {a: b}, includeTemplates: true}]", statefulSet),
+		"an image in a CronJob's volume": kustomization("images: [{name: a, newTag: new}]",
+			"{apiVersion: batch/v1, kind: CronJob, metadata: {name: a}, spec: {jobTemplate: {spec: {template: {spec: {volumes: [{image: {reference: 'a:old'}}]}}}}}}"),
+		"a merge into stringData": kustomization("secretGenerator: [{name: a, behavior: merge, literals: [added=a]}]",
+			"{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {own: b}}"),
+		"a namespace for admission policies": kustomization("namespace: shop\nnamePrefix: new-",
+			"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: p}}\n---\n"+
+				"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: b}, spec: {policyName: p}}"),
+		"two dots in a base's name": kustomization("", "").with("", harness.Files{
+			"app/kustomization.yaml": "resources: [../a..b]", "a..b/kustomization.yaml": "configMapGenerator: [{name: a}]",
+		}),
+
+		"a values file that is listed twice": withValues("a.yaml, b.yaml, ./a.yaml"),
+		"a link to a listed values file":     withValues("a.yaml, b.yaml, link.yaml"),
 
 		"Helm's version":       chart(".Capabilities.HelmVersion.Version"),
 		"Kubernetes's version": chart(".Capabilities.KubeVersion"),
@@ -67,5 +98,21 @@ func TestPluginFollowsTheRelease(t *testing.T) {
 		if len(each) == len(harness.Releases) && len(slices.Compact(each)) == 1 {
 			t.Errorf("%s: every release gives the same, so the sample shows nothing", name)
 		}
+	}
+}
+
+func TestGlobsOfValuesFilesAreThoseOfArgoCD(t *testing.T) {
+	t.Parallel()
+	argo := harness.Start(t, harness.Options{Argo: harness.Argo35})
+	for _, valueFiles := range []string{
+		`env/*.yaml`, `env/**/*.yaml`, `env/*/*.yaml`, `env/*/**/*.yaml`, `"env/{z,a}.y*"`, `"env/{inner,a}/**/*.yaml"`, `"/app/**/[a-c].yaml"`,
+		`env/**/*.yaml, env/a.yaml`, `env/z.yaml, env/*.yaml`, `env/inner/*.yaml, env/**/*.yaml`, `env/l.yaml, env/*.yaml, a.yaml`, `link.yaml, "?.yaml"`,
+	} {
+		t.Run(valueFiles, func(t *testing.T) {
+			native, ours := withValues(valueFiles).render(t, argo)
+			if wantAlike(t, native, ours); native.err != nil {
+				t.Error(native.err)
+			}
+		})
 	}
 }

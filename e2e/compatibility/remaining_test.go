@@ -1,6 +1,8 @@
 package compatibility
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -29,6 +31,7 @@ func differences(schemaURL string) []difference {
 		upTo32 = upTo34[1:]
 		only2  = upTo34[2:]
 		from32 = all[:len(all)-1]
+		upTo35 = all[1:]
 	)
 	const (
 		config = `{apiVersion: v1, kind: ConfigMap, metadata: {name: config}, data: {host: db, copy: old, json: '{"host":"old"}'}}`
@@ -78,8 +81,20 @@ func differences(schemaURL string) []difference {
 			only2, "data:old", "data:new",
 		},
 		{
-			"`buildMetadata: [managedByLabel]`", kustomization("buildMetadata: [managedByLabel]", config),
-			upTo32, "", "kustomize-v5.8.1",
+			"`images`, and a digest that is not `sha256`",
+			kustomization("images: [{name: data, newName: new}]",
+				"{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{image: 'data@sha512:01'}]}}"),
+			upTo34, "data@sha512", "new@sha512",
+		},
+		{
+			"a replacement with a `delimiter`, into a string of JSON or YAML",
+			kustomization("replacements: [{"+source+", targets: [{select: {name: config}, fieldPaths: [data.json.host], options: {delimiter: l}}]}]", config),
+			upTo34, "", `{\"host\":\"dbld\"}`,
+		},
+		{
+			"a values file with `[` in its name, under `ignoreMissingValueFiles`",
+			chart(".Values").with("valueFiles: ['a[1].yaml'], ignoreMissingValueFiles: true", harness.Files{"app/a[1].yaml": "a: 1"}),
+			all[:3], `"v":{}`, `"v":{"a":1}`,
 		},
 
 		{
@@ -89,11 +104,11 @@ func differences(schemaURL string) []difference {
 		},
 		{
 			"a template in `releaseName`", chart(".Release.Name").with(`releaseName: '{{ lower "A" }}'`),
-			all, `"v":"a"`, "not a valid release name",
+			upTo32, `"v":"a"`, "not a valid release name",
 		},
 		{
 			"a `$ref` in `values.schema.json` to a private or plain HTTP address", chart("1").with("", schema(`{"$ref": "`+schemaURL+`"}`)),
-			all, `"v":1`, "`remotes`",
+			upTo35, `"v":1`, "`remotes`",
 		},
 		{
 			"an unknown key in a patch's `options`",
@@ -108,7 +123,13 @@ func differences(schemaURL string) []difference {
 		},
 		{
 			"a chart's file above 5 MiB", chart("1").with("", harness.Files{"app/big.txt": strings.Repeat("a", 5<<20+1)}),
-			from32, "larger than the maximum", `"v":1`,
+			from32[1:], "larger than the maximum", `"v":1`,
+		},
+		{"a glob in `valueFiles`", chart(".Values").with("valueFiles: [a*.yaml]", harness.Files{"app/a.yaml": "a: 1"}), upTo32, refused, `"a":1`},
+		{"`durationSeconds` and the other new duration functions", chart(`durationSeconds "1m"`), all[1:2], "not defined", `"v":60`},
+		{
+			"`includeVolumeClaimTemplates` in `labels`", kustomization("labels: [{pairs: {a: b}, includeVolumeClaimTemplates: true}]", statefulSet),
+			upTo34, "includeVolumeClaimTemplates", `"labels":{"a":"b"},"name":"data"`,
 		},
 		{"`toYamlPretty` and `fromToml`", chart(`toYamlPretty (fromToml "a = 1")`), only2, "not defined", `"a: 1"`},
 		{"a replacement's `sourceValue`", replacing("sourceValue: new", "config", "data.copy"), only2, "sourceValue", `"copy":"new"`},
@@ -142,10 +163,16 @@ func TestDifferencesThatRemain(t *testing.T) {
 }
 
 func TestPageListsExactlyTheDifferences(t *testing.T) {
-	spelt := map[int]string{1: "2.14", 2: "up to 3.2", 3: "up to 3.4", 4: "from 3.1", 5: "all"}
+	spelt := map[string]string{
+		"[2.14]": "2.14", "[3.2 2.14]": "up to 3.2", "[3.4 3.2 2.14]": "before kustomize 5.8.3", "[3.5 3.4 3.2 2.14]": "up to 3.5",
+		"[3.6 3.5 3.4 3.2 2.14]": "all", "[3.6 3.5 3.4]": "from 3.4", "[3.5 3.4 3.2]": "3.1 to 3.5", "[3.5]": "3.5",
+		// These end between two releases that the suite runs.
+		"`fromToml` of TOML 1.1, such as `a = {b = 1,}`": "up to 3.4", "a glob in `valueFiles`": "up to 3.3",
+		"a template in `releaseName`": "up to 3.3, and the first 3.4 and 3.5 releases",
+	}
 	var want, got []string
 	for _, d := range differences("") {
-		want = append(want, d.row+" | "+spelt[len(d.in)])
+		want = append(want, d.row+" | "+cmp.Or(spelt[d.row], spelt[fmt.Sprint(d.in)]))
 	}
 	_, tables, _ := strings.Cut(harness.ReadFile(t, harness.Root(), "docs/compatibility.md"), "\n## What still differs\n")
 	tables, _, _ = strings.Cut(tables, "\n## ")

@@ -66,7 +66,7 @@ images: [{name: quay.io/argoproj/argocd, newTag: v3.2.12}]`}
 			wantHelm(t, kustomized(t, "released", listed, released), "v3.18.4")
 			wantHelm(t, kustomized(t, "released", listed, released,
 				"{name: quay.io/argoproj/argocd, newName: 'mirror.example.com:5000/argocd', newTag: v2.14.21}"), "v3.16.3")
-			wantHelm(t, kustomized(t, "released", listed, released, "{name: quay.io/argoproj/argocd, newTag: latest}"), "v4.2.4")
+			wantHelm(t, kustomized(t, "released", listed, released, "{name: quay.io/argoproj/argocd, newTag: latest}"), "v4.3.3")
 		})
 	}
 }
@@ -78,7 +78,7 @@ func TestValuesTakeTheReleaseOfTheChart(t *testing.T) {
 			"global.image.tag=v3.2.12": "v3.18.4",
 			"global.image.tag=v3.2.12,repoServer.image.tag=v3.5.1-patched@sha256:0123": "v4.2.1",
 			"chain.policy.defaults.argocd=2.14":                                        "v3.16.3",
-			"chain.policy.defaults.helm=v4":                                            "v4.2.4",
+			"chain.policy.defaults.helm=v4":                                            "v4.3.3",
 		} {
 			t.Run(values+"/"+set, func(t *testing.T) {
 				wantHelm(t, helm(t, "helm4", "--values="+values, "--set=chain.image=x,"+set).Objects(t), version)

@@ -36,7 +36,7 @@ type install struct {
 
 func eachRelease(t *testing.T, options harness.Options, test func(*testing.T, install)) {
 	t.Parallel()
-	for _, options.Argo = range []harness.Argo{harness.Argo3, harness.Argo2} {
+	for _, options.Argo = range []harness.Argo{harness.Argo35, harness.Argo3, harness.Argo2} {
 		t.Run(options.Argo.String(), func(t *testing.T) { test(t, install{harness.Start(t, options), options.Argo}) })
 	}
 }

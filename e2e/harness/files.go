@@ -21,6 +21,11 @@ func PolicyFile(body string) string {
 	return "apiVersion: argocd-chain/v1\nkind: Policy\n" + body + "\n"
 }
 
+const linkPrefix = "\x00link:"
+
+// Link is the text in Files of a symbolic link.
+func Link(target string) string { return linkPrefix + target }
+
 // WriteTo saves the files under dir. One that starts with #! is executable.
 func (f Files) WriteTo(t testing.TB, dir string) {
 	t.Helper()
@@ -31,7 +36,11 @@ func (f Files) WriteTo(t testing.TB, dir string) {
 			mode = 0o755
 		}
 		must(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		must(t, os.WriteFile(path, []byte(text), mode))
+		if target, isLink := strings.CutPrefix(text, linkPrefix); isLink {
+			must(t, os.Symlink(target, path))
+		} else {
+			must(t, os.WriteFile(path, []byte(text), mode))
+		}
 	}
 }
 

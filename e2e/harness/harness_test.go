@@ -58,11 +58,11 @@ data: {helm: {{ .Capabilities.HelmVersion.Version }}, kube: {{ .Capabilities.Kub
 	})
 	app := App{Repo: repo, KustomizeOptions: &v1alpha1.KustomizeOptions{BuildOptions: "--enable-helm"}}
 	for argo, want := range map[Argo]string{
-		ArgoNewest: "v4.2.4 kustomize-v5.8.1 v1.36.0",
-		Argo35:     "v4.2.1 kustomize-v5.8.1 v1.36.0",
-		Argo34:     "v3.19.4 kustomize-v5.8.1 v1.34.0",
-		Argo3:      "v3.18.4 kustomize-v5.7.0 v1.33.0",
-		Argo2:      "v3.16.3 kustomize-v5.4.3 v1.31.0",
+		Argo36: "v4.3.3 kustomize-v5.8.3 v1.37.0",
+		Argo35: "v4.2.1 kustomize-v5.8.3 v1.36.0",
+		Argo34: "v3.19.4 kustomize-v5.8.1 v1.34.0",
+		Argo3:  "v3.18.4 kustomize-v5.7.0 v1.33.0",
+		Argo2:  "v3.16.3 kustomize-v5.4.3 v1.31.0",
 	} {
 		t.Run(argo.String(), func(t *testing.T) {
 			served := NewPod(t).StartRepoServer(t, Options{Argo: argo}).MustRender(t, app)

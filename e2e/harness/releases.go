@@ -2,20 +2,21 @@ package harness
 
 import "testing"
 
-// Argo is a release of Argo CD, with the Helm and kustomize that it ships. The Go modules of the
-// releases after 3.2 do not build, so 3.2's servers stand in for theirs.
+// Argo is a release of Argo CD, with the Helm and kustomize that it ships. The servers of 3.5 stand in
+// for those of 3.4 and 3.6, and kustomize 5.8.2 for 5.8.3. The modules of 3.6 and 5.8.3 need a newer Go.
 type Argo int
 
 const (
-	ArgoNewest Argo = iota // what the plugin matches when it is told no release
-	Argo35
+	ArgoNewest Argo = iota // what the plugin matches when it is told no release, behind the servers of 3.2
+	Argo36
+	Argo35 // v3.5.13
 	Argo34
 	Argo3 // v3.2.12
 	Argo2 // v2.14.21
 )
 
-// Releases lists every Argo, the newest first.
-var Releases = []Argo{ArgoNewest, Argo35, Argo34, Argo3, Argo2}
+// Releases lists those that have a number, the newest first.
+var Releases = []Argo{Argo36, Argo35, Argo34, Argo3, Argo2}
 
 // Programs names the reference programs of a release, as [Tool] takes them.
 type Programs struct{ Server, Helm, Kustomize string }
@@ -25,8 +26,9 @@ var releases = map[Argo]struct {
 	Programs
 }{
 	ArgoNewest: {"newest", "latest", Programs{"argocd3", "helm4", "kustomize"}},
-	Argo35:     {"3.5", "v3.5.1", Programs{"argocd3", "helm421", "kustomize"}},
-	Argo34:     {"3.4", "v3.4.4", Programs{"argocd3", "helm3", "kustomize"}},
+	Argo36:     {"3.6", "v3.6.7", Programs{"argocd35", "helm4", "kustomize"}},
+	Argo35:     {"3.5", "v3.5.13", Programs{"argocd35", "helm421", "kustomize"}},
+	Argo34:     {"3.4", "v3.4.4", Programs{"argocd35", "helm3", "kustomize581"}},
 	Argo3:      {"3.2", "v3.2.12", Programs{"argocd3", "helm318", "kustomize57"}},
 	Argo2:      {"2.14", "v2.14.21", Programs{"argocd2", "helm316", "kustomize54"}},
 }
@@ -42,7 +44,15 @@ func (a Argo) Programs() Programs { return releases[a].Programs }
 // ToolPath is a PATH setting with the release's helm and kustomize.
 func (a Argo) ToolPath(t testing.TB) string {
 	t.Helper()
-	return pathWith(t, map[string]string{"helm": Tool(t, a.Programs().Helm), "kustomize": Tool(t, a.Programs().Kustomize)})
+	programs := map[string]string{"helm": Tool(t, a.Programs().Helm), "kustomize": Tool(t, a.Programs().Kustomize)}
+	if a.hasServersOf35() {
+		programs["git-verify-wrapper.sh"] = Tool(t, "git-verify-wrapper.sh") // they run it for every request
+	}
+	return pathWith(t, programs)
+}
+
+func (a Argo) hasServersOf35() bool {
+	return a.Programs().Server == "argocd35"
 }
 
 // EachRelease runs test in a pod of each release.
@@ -68,5 +78,5 @@ func (h Helm) Version() string { return [...]string{"v4", "v3"}[h] }
 // ToolPath is a PATH setting with the programs that the built-in Helm and kustomize are linked from.
 func ToolPath(t testing.TB, helm Helm) string {
 	t.Helper()
-	return [...]Argo{ArgoNewest, Argo34}[helm].ToolPath(t)
+	return pathWith(t, map[string]string{"helm": Tool(t, helm.String()), "kustomize": Tool(t, "kustomize")})
 }

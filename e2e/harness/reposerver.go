@@ -29,6 +29,9 @@ func (p *Pod) StartRepoServer(t testing.TB, options Options) *RepoServer {
 	t.Helper()
 	server := &RepoServer{Redis: miniredis.RunT(t).Addr(), TempDir: TempDir(t)}
 	state := TempDir(t)
+	if options.Argo.hasServersOf35() { // their default cannot go with --disable-tls
+		options.RepoServerArgs = append([]string{"--client-ca-path="}, options.RepoServerArgs...)
+	}
 	server.Process = Command{
 		Path: Tool(t, options.Argo.Programs().Server),
 		Args: append([]string{

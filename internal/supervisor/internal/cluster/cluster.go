@@ -1,4 +1,4 @@
-// Mirrors helm.sh/helm/v4@v4.2.4: pkg/engine/lookup_func.go
+// Mirrors helm.sh/helm/v4@v4.3.3: pkg/engine/lookup_func.go
 
 // Package cluster answers Helm's lookup from a tenant's destination cluster. It sends nothing but
 // GET, and the logins never leave it.
