@@ -41,34 +41,47 @@ func (f *Fingerprinter) digestOf(read Read) (digest [sha256.Size]byte, found boo
 	if found {
 		return digest, true
 	}
-	seen := sha256.New()
-	if f.look(seen, read) != nil {
+	if digest, found = read.digestIn(f.base); !found {
 		return digest, false
 	}
-	digest = [sha256.Size]byte(seen.Sum(nil))
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.known[read] = digest
 	return digest, true
 }
 
+// IsAlikeIn reports whether the read sees the same in both bases.
+func (read Read) IsAlikeIn(a, b fs.FS) bool {
+	first, isInFirst := read.digestIn(a)
+	second, isInSecond := read.digestIn(b)
+	return first == second && isInFirst == isInSecond
+}
+
+func (read Read) digestIn(base fs.FS) (digest [sha256.Size]byte, found bool) {
+	seen := sha256.New()
+	if read.look(base, seen) != nil {
+		return digest, false
+	}
+	return [sha256.Size]byte(seen.Sum(nil)), true
+}
+
 var copyBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // look writes all that a read sees.
-func (f *Fingerprinter) look(seen io.Writer, read Read) error {
+func (read Read) look(base fs.FS, seen io.Writer) error {
 	switch read.Op {
 	case OpStat:
-		found, err := describe(f.base, read.Path)
+		found, err := describe(base, read.Path)
 		fmt.Fprintf(seen, "%d %s", found.mode, found.target)
 		return err
 	case OpList, OpHandOver:
-		entries, err := list(f.base, read.Path)
+		entries, err := list(base, read.Path)
 		for _, e := range entries {
 			fmt.Fprintf(seen, "%d %s/", e.Type(), e.Name())
 		}
 		return err
 	}
-	file, err := f.base.Open(read.Path)
+	file, err := base.Open(read.Path)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"crypto/sha256"
 	"maps"
 	"reflect"
 	"slices"
@@ -59,10 +58,7 @@ func (f *fileComparer) differs(read comparedRead) bool {
 	isSame, known := f.isSame[read]
 	f.mutex.Unlock()
 	if !known {
-		seenIn := func(checkout *local.Checkout) [sha256.Size]byte {
-			return workcopy.NewFingerprinter(checkout.Disk()).Fingerprint([]workcopy.Read{read.Read})
-		}
-		isSame = seenIn(read.was) == seenIn(read.is)
+		isSame = read.IsAlikeIn(read.was.Disk(), read.is.Disk())
 		f.mutex.Lock()
 		f.isSame[read] = isSame
 		f.mutex.Unlock()
