@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -161,9 +162,11 @@ func (d *applicationFile) rewrite(name string) ([]byte, error) {
 	return rewritten, nil
 }
 
+var documentMarker = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^---([ \t]+(#.*)?)?\n`) })
+
 // rewriteEachDocument keeps the text of the documents that have no edit, such as one that is commented out.
 func (d *applicationFile) rewriteEachDocument(name string) (out []byte, _ error) {
-	marker := regexp.MustCompile(`(?m)^---([ \t]+(#.*)?)?\n`)
+	marker := documentMarker()
 	markers, entries := append(marker.FindAllString(d.text, -1), ""), d.entries
 	for i, written := range marker.Split(d.text, -1) {
 		part, err := parseDocument([]byte(written))
