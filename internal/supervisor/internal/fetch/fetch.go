@@ -39,7 +39,7 @@ type Options struct {
 type Fetcher struct {
 	ambient  ambient.Sources
 	store    *store
-	flights  flights
+	flights  *flights
 	pools    pools
 	tokens   tokens
 	asked    askedLog
@@ -63,6 +63,7 @@ type Fetcher struct {
 func New(o Options) *Fetcher {
 	return &Fetcher{
 		ambient: o.Ambient,
+		flights: newFlights(),
 		store:   &store{dir: cmp.Or(o.CacheDir, defaultCacheDir()), size: cmp.Or(o.CacheSize, 1<<30)},
 		proxy:   httpproxy.FromEnvironment().ProxyFunc(),
 		lookup:  net.DefaultResolver.LookupNetIP,

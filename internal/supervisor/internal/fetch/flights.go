@@ -3,9 +3,7 @@ package fetch
 import (
 	"cmp"
 	"context"
-	"maps"
 	"os"
-	"slices"
 	"sync"
 )
 
@@ -14,9 +12,16 @@ import (
 type flights struct {
 	mu     sync.Mutex
 	active map[flightName]*flight
-	// running also has the flights that nobody can join any more.
-	running  map[*flight]bool
-	isClosed bool
+	// open ends with close. running also counts the flights that nobody can join any more.
+	open    context.Context
+	end     context.CancelFunc
+	running sync.WaitGroup
+}
+
+func newFlights() *flights {
+	g := &flights{active: map[flightName]*flight{}}
+	g.open, g.end = context.WithCancel(context.Background())
+	return g
 }
 
 // flightName has a party only if no other may join.
@@ -39,7 +44,10 @@ type flight struct {
 // do counts as a caller until ctx ends, which it must, since the result's file is open until then.
 func (g *flights) do(ctx context.Context, key, party string, run func(context.Context) (download, error)) (download, error) {
 	for {
-		f := g.join(key, party, run)
+		f, err := g.join(key, party, run)
+		if err != nil {
+			return download{}, err
+		}
 		stop := context.AfterFunc(ctx, func() { g.leave(f) })
 		var unshared <-chan struct{}
 		if f.party != party {
@@ -62,34 +70,27 @@ func (g *flights) do(ctx context.Context, key, party string, run func(context.Co
 	}
 }
 
-func (g *flights) join(key, party string, run func(context.Context) (download, error)) *flight {
+func (g *flights) join(key, party string, run func(context.Context) (download, error)) (*flight, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if err := g.open.Err(); err != nil {
+		return nil, err
+	}
 	f := cmp.Or(g.active[flightName{key, party}], g.active[flightName{key: key}])
 	if f == nil {
 		f = &flight{name: flightName{key: key}, party: party, unshared: make(chan struct{}), done: make(chan struct{})}
-		f.ctx, f.cancel = context.WithCancel(context.Background())
-		if g.isClosed {
-			f.err = context.Canceled
-			f.waiting++
-			close(f.done)
-			return f
-		}
-		if g.active == nil {
-			g.active, g.running = map[flightName]*flight{}, map[*flight]bool{}
-		}
-		g.active[f.name], g.running[f] = f, true
-		go func() {
+		f.ctx, f.cancel = context.WithCancel(g.open)
+		g.active[f.name] = f
+		g.running.Go(func() {
 			defer close(f.done)
 			f.result, f.err = survive(context.WithValue(f.ctx, flightKey{}, f), run)
 			g.mu.Lock()
 			defer g.mu.Unlock()
 			g.remove(f)
-			delete(g.running, f)
-		}()
+		})
 	}
 	f.waiting++
-	return f
+	return f, nil
 }
 
 // unshare leaves the flight that ctx belongs to for the party that began it, so that what holds that party up reaches no other.
@@ -124,13 +125,9 @@ func (g *flights) remove(f *flight) {
 // close ends every download, and starts no other.
 func (g *flights) close() {
 	g.mu.Lock()
-	g.isClosed = true
-	running := slices.Collect(maps.Keys(g.running))
+	g.end()
 	g.mu.Unlock()
-	for _, f := range running {
-		f.cancel()
-		<-f.done
-	}
+	g.running.Wait()
 }
 
 type flightKey struct{}

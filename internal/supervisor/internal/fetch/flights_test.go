@@ -8,7 +8,7 @@ import (
 )
 
 func TestCloseEndsADownloadAndStartsNoOther(t *testing.T) {
-	var g flights
+	g := newFlights()
 	var runs, ends atomic.Int32
 	begun := make(chan struct{}, 2)
 	endless := func(ctx context.Context) (download, error) {
