@@ -41,6 +41,10 @@ func TestWhatKustomize582ChangedFollowsTheRelease(t *testing.T) {
 			"namespace: shop", "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: p}}",
 			"[apiVersion,metadata.namespace]", `["admissionregistration.k8s.io/v1","shop"]`, `["admissionregistration.k8s.io/v1"]`,
 		},
+		{
+			`patches: [{target: {namespace: default}, patch: '[{op: add, path: /spec, value: patched}]'}]`,
+			"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: p}}", "spec", `"patched"`, "",
+		},
 		{"buildMetadata: [managedByLabel]", set, "metadata.labels.@values", `["kustomize-v5.8.1"]`, `["kustomize-v5.8.3"]`},
 	} {
 		parts := files{

@@ -61,9 +61,11 @@ func Run(ctx context.Context, step *chain.Step, request Request) ([]object.Objec
 		return nil, err
 	}
 	defer release()
+	traits := traitsOf(request.Version)
+	defer traits.forgetScopes()()
 	for {
 		b := &builder{
-			ctx: ctx, step: step, request: request, traits: traitsOf(request.Version), schema: schema, library: provider.NewDepProvider(),
+			ctx: ctx, step: step, request: request, traits: traits, schema: schema, library: provider.NewDepProvider(),
 			streamed: map[*resource.Resource]*streamed{}, repositories: map[repository]*workcopy.FS{},
 			checkouts: map[*workcopy.FS]string{},
 			styles:    map[*resource.Resource]*nodes.LazyStyles{}, quotes: nodes.Quotes{},

@@ -1,8 +1,10 @@
 package build
 
 import (
+	"maps"
 	"path"
 	"strings"
+	_ "unsafe" // for go:linkname
 
 	"github.com/Masterminds/semver/v3"
 	"sigs.k8s.io/kustomize/api/resource"
@@ -48,14 +50,23 @@ func (t traits) dropStringData(existing, generated *resource.Resource) error {
 	return existing.PipeE(kyaml.Clear("stringData"))
 }
 
-// asNamespaced has an admission policy pass for a kind with a namespace, until restore is called.
-func (t traits) asNamespaced(r *resource.Resource) (restore func()) {
-	const known, unknown = "admissionregistration.k8s.io/v1", "admissionregistration.k8s.io/v1beta1"
-	if !t.isBefore582 || !strings.HasPrefix(r.GetKind(), "ValidatingAdmissionPolicy") || r.GetApiVersion() != known {
+// knownScopes is kyaml's table of the kinds that it knows to have a namespace or none.
+//
+//go:linkname knownScopes sigs.k8s.io/kustomize/kyaml/openapi.precomputedIsNamespaceScoped
+var knownScopes map[kyaml.TypeMeta]bool
+
+// forgetScopes has admission policies pass for kinds with a namespace, which shows in targets,
+// clashes and name references too. The caller holds globals until it has called restore.
+func (t traits) forgetScopes() (restore func()) {
+	if !t.isBefore582 {
 		return func() {}
 	}
-	r.SetApiVersion(unknown)
-	return func() { r.SetApiVersion(known) }
+	all := knownScopes
+	knownScopes = maps.Clone(all)
+	maps.DeleteFunc(knownScopes, func(meta kyaml.TypeMeta, _ bool) bool {
+		return strings.HasPrefix(meta.Kind, "ValidatingAdmissionPolicy")
+	})
+	return func() { knownScopes = all }
 }
 
 // checkFolderName refuses two entries of a list that a wrong indentation has joined, as in "../a - ../b".

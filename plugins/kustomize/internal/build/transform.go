@@ -174,11 +174,7 @@ func (a *accumulator) setReplicas(replica types.Replica, specs types.FsSlice) er
 // setNamespace shows the transformer one object at a time, since after each it would search all for a clash.
 func (b *builder) setNamespace(all *accumulator, transformer resmap.Transformer) error {
 	for r := range slices.Chunk(all.Resources(), 1) {
-		err := all.apply(func(view resmap.ResMap) error {
-			defer b.asNamespaced(r[0])()
-			return transformer.Transform(view)
-		}, r)
-		if err != nil {
+		if err := all.apply(transformer.Transform, r); err != nil {
 			return err
 		}
 	}
