@@ -40,6 +40,8 @@ func TestCapabilitiesAreThoseOfTheShippedHelm(t *testing.T) {
 	wantByRelease(t, app("", showing(`regexFindAll "resource.k8s.io/\\w+" (join " " .Capabilities.APIVersions) -1 | len`)),
 		map[string]string{"2.14": "web=1", "3.0": "web=2", "3.2": "web=3", "3.4": "web=4"})
 
+	wantByRelease(t, app("", showing(".Capabilities.HelmVersion.KubeClientVersion")), map[string]string{"3.5": `web="v1.36"`, "3.6": `web="v1.37"`})
+
 	// A major that the release does not ship is the linked one.
 	wantByRelease(t, app("version: v4", showing(versions)), map[string]string{"3.2": `web=["v4.3.3","v1.37.0"]`})
 	wantByRelease(t, app("version: v3", showing(versions)), map[string]string{"3.5": `web=["v3.19.4","v1.34.0"]`})

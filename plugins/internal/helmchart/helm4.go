@@ -94,7 +94,7 @@ func valuesForHelm4(helm *major, c *chart.Chart, values map[string]any, options 
 	capabilities.KubeVersion = *kube
 	capabilities.APIVersions = slices.Concat(helm.apiVersions, options.APIVersions)
 	capabilities.HelmVersion.Version = helm.version
-	capabilities.HelmVersion.KubeClientVersion = "v" + strings.TrimSuffix(helm4KubeVersion, ".0")
+	capabilities.HelmVersion.KubeClientVersion = "v" + strings.TrimSuffix(helm.kubeVersion, ".0")
 
 	if err := chartutil.ProcessDependencies(c, values); err != nil {
 		return nil, mergeError(err)
