@@ -10,6 +10,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"argocd-chain/chain/chaintest"
+	"argocd-chain/chain/rendering"
 )
 
 func globbing(glob string, files chaintest.Files) chaintest.Case {
@@ -30,7 +31,7 @@ func TestEveryWildcardButTwoStarsEntersLinkedFolders(t *testing.T) {
 		"parts/**/shared/*.yaml":         "shared",
 		"parts/**/s?ared/**":             "shared deep",
 		"parts/{own/**/app,*/deep/*}.y*": "own deep",
-		"{parts/own,/shared}/app.yaml":   "own shared",
+		"{parts/own,shared}/app.yaml":    "own shared",
 	} {
 		if got := strings.ReplaceAll(chaintest.Names(globbing(glob, files).Objects(t)), "ConfigMap/", ""); got != want {
 			t.Errorf("%s gave %s, want %s", glob, got, want)
@@ -88,5 +89,15 @@ func TestWithNoLinksAGlobMatchesWhatTheLibraryDoes(t *testing.T) {
 	}
 	if matching < 200 {
 		t.Errorf("only %d globs match anything", matching)
+	}
+}
+
+func TestAnEmptyChoiceInBracesStaysInTheChainsFolder(t *testing.T) {
+	c := chaintest.Case{Kinds: kinds, Request: rendering.Request{Dir: "app"}, Files: chaintest.Files{
+		"app/chain.yaml": chaintest.Header + "stages: [manifests: {files: ['{,more}/a.yaml']}]",
+		"a.yaml":         configMap("root"), "app/a.yaml": configMap("own"), "app/more/a.yaml": configMap("more"),
+	}}
+	if got := chaintest.Names(c.Objects(t)); got != "ConfigMap/own ConfigMap/more" {
+		t.Errorf("got %s", got)
 	}
 }

@@ -17,6 +17,9 @@ import (
 func matchAsShell(f folder, pattern string) ([]string, error) {
 	w := globWalk{files: f.Files, found: map[string]bool{}}
 	for alternative := range withoutBraces(pattern) {
+		if !path.IsAbs(pattern) {
+			alternative = "./" + alternative // or {,a}/b would start at the root
+		}
 		rooted, err := f.rootedGlob(alternative)
 		if err != nil {
 			return nil, err
