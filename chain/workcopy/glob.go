@@ -37,3 +37,17 @@ func (f finite) ReadDir(name string) ([]fs.DirEntry, error) {
 	}
 	return f.FS.ReadDir(name)
 }
+
+// LinkedTo follows a name's own links, and not those of its folders, as Argo CD does for a listed values file.
+func (f *FS) LinkedTo(name string) string {
+	const mostLinks = 10
+	for range mostLinks {
+		target, err := f.ReadLink(name)
+		next := path.Join(path.Dir(name), target)
+		if err != nil || path.IsAbs(target) || !fs.ValidPath(next) {
+			break // reading it reports what is wrong
+		}
+		name = next
+	}
+	return name
+}

@@ -2,7 +2,6 @@ package helm
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 
@@ -72,19 +71,10 @@ func isGlob(step *chain.Step, written string) bool {
 	return strings.ContainsAny(written, "*?[{") && isMissing(step, written)
 }
 
-// identityOf follows a listed file's own links, and not those of its folders, as Argo CD does.
 func identityOf(step *chain.Step, written string) string {
-	const mostLinks = 10
 	name, err := step.Path(written)
 	if _, isLent := step.Lent(written); err != nil || isLent || isURL(written) {
 		return written
 	}
-	for range mostLinks {
-		target, err := step.Files.ReadLink(name)
-		if err != nil {
-			break
-		}
-		name = path.Join(path.Dir(name), target)
-	}
-	return "/" + name
+	return "/" + step.Files.LinkedTo(name)
 }

@@ -49,26 +49,20 @@ func (w *sourceWork) borrow(ctx context.Context, file native.HelmFile, all []nat
 	case lender == w.part.Checkout:
 		w.part.Borrowed = append(w.part.Borrowed, wanted)
 	}
-	matches := []string{wanted}
-	if file.IsValues && w.from.options.Release.IsValuesGlob(wanted) && !lender.HasFile(wanted) {
+	matches, isGlob := []string{wanted}, file.IsValues && w.from.options.Release.IsValuesGlob(wanted) && !lender.HasFile(wanted)
+	if isGlob {
 		var err error
-		if matches, err = lender.Files.GlobThroughLinks(wanted); err != nil {
-			return nil, fault.New("the glob %q cannot be read: %v", ref+file.Node.Value, err)
+		if matches, err = w.matchLent(lender, file, all); err != nil {
+			return nil, err
 		}
-		if matches = slices.DeleteFunc(matches, func(name string) bool { return !lender.HasFile(name) }); len(matches) == 0 && !file.IsOptional {
-			return nil, fault.New("the glob %q matches no file", ref+file.Node.Value)
-		}
-		// A file that is listed by name, or that an earlier glob matched, keeps its place in the order.
-		matches = slices.DeleteFunc(matches, func(name string) bool {
-			_, isTaken := w.part.Request.Preview.Lent[ref+"/"+name]
-			return isTaken || slices.ContainsFunc(all, func(other native.HelmFile) bool { return other.Lender == file.Lender && lentPath(other) == name })
-		})
+	} else if file.IsValues {
+		matches[0] = lender.Files.LinkedTo(wanted) // so the stage sees a file that is listed twice
 	}
 	preview := &w.part.Request.Preview
 	for _, name := range matches {
 		data, err := lender.Files.ReadFile(name)
 		switch name = ref + "/" + name; {
-		case errors.Is(err, fs.ErrNotExist) && file.IsOptional:
+		case errors.Is(err, fs.ErrNotExist) && file.IsOptional && !isGlob:
 			continue
 		case errors.Is(err, fs.ErrNotExist):
 			return nil, fault.New("%q does not exist", name).Hint("the path starts at the root of the repository that %s names", ref)
@@ -80,6 +74,28 @@ func (w *sourceWork) borrow(ctx context.Context, file native.HelmFile, all []nat
 		preview.Lent[name], names = data, append(names, name)
 	}
 	return names, nil
+}
+
+// matchLent expands a glob of values files. One that is listed by name, or that an earlier glob matched, keeps its place in the order.
+func (w *sourceWork) matchLent(lender *Checkout, glob native.HelmFile, all []native.HelmFile) ([]string, error) {
+	ref := "$" + glob.Lender.Ref
+	matches, err := lender.Files.GlobThroughLinks(lentPath(glob))
+	if err != nil {
+		return nil, fault.New("the glob %q cannot be read: %v", ref+glob.Node.Value, err)
+	}
+	if matches = slices.DeleteFunc(matches, lender.HasFolder); len(matches) == 0 && !glob.IsOptional {
+		return nil, fault.New("the glob %q matches no file", ref+glob.Node.Value)
+	}
+	isListed := map[string]bool{}
+	for _, other := range all {
+		if other.IsValues && other.Lender == glob.Lender {
+			isListed[lender.Files.LinkedTo(lentPath(other))] = true
+		}
+	}
+	return slices.DeleteFunc(matches, func(name string) bool {
+		_, isTaken := w.part.Request.Preview.Lent[ref+"/"+name]
+		return isTaken || isListed[name]
+	}), nil
 }
 
 func lentPath(file native.HelmFile) string {
