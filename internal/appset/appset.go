@@ -115,7 +115,7 @@ func (r *run) applications(ctx context.Context) (apps []generated, err error) {
 		return nil, place{}.wrongType(err)
 	}
 	spec := place{"spec"}
-	if r.templates, err = newTemplates(r.set.Spec.GoTemplate, r.set.Spec.GoTemplateOptions); err != nil {
+	if r.templates, err = newTemplates(r.set.Spec.GoTemplate, r.set.Spec.GoTemplateOptions, r.release); err != nil {
 		return nil, spec.in("goTemplateOptions").problem(err)
 	}
 	if r.set.Spec.Generators == nil || r.set.Spec.Template == nil {

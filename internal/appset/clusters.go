@@ -116,10 +116,25 @@ func (r *run) addMetadata(params mapping, c expansion.Cluster) {
 		params["metadata"], params, prefix = metadata, metadata, ""
 	}
 	for name, group := range map[string]map[string]string{"labels": c.Labels, "annotations": c.Annotations} {
+		shown := maps.Clone(group) // a merge writes to it
+		if name == "annotations" {
+			maps.DeleteFunc(shown, func(key, _ string) bool { return r.hidesAnnotation(key) })
+		}
 		if len(group) > 0 {
-			r.setGroup(params, prefix+name, maps.Clone(group)) // a merge writes to it
+			r.setGroup(params, prefix+name, shown)
 		}
 	}
+}
+
+// hidesAnnotation is true of those that Argo CD itself writes on a Secret.
+func (r *run) hidesAnnotation(key string) bool {
+	switch key {
+	case "argocd.argoproj.io/refresh-timestamp", "argocd.argoproj.io/hydrate-timestamp":
+		return !r.release.Before(3, 6)
+	case "argocd.argoproj.io/refresh", "argocd.argoproj.io/hydrate", "argocd.argoproj.io/tracking-id", "argocd.argoproj.io/installation-id":
+		return !r.release.Before(3, 3) && !r.release.IsBeforePatch(3, 3, 19) && !r.release.IsBeforePatch(3, 4, 13) && !r.release.IsBeforePatch(3, 5, 7)
+	}
+	return false
 }
 
 // noteOnce records a gap of a generator, which a matrix may run many times.

@@ -5,6 +5,7 @@ package appset
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"text/template"
@@ -28,6 +29,28 @@ var functions = sync.OnceValue(func() template.FuncMap {
 	all["fromYamlArray"] = func(text string) ([]any, error) { return decodeOver([]any{}, text) }
 	return all
 })
+
+// bindTpl adds tpl, which runs a text with the definitions and options of outer. Its calls are at that depth.
+func bindTpl(outer *template.Template, depth int) {
+	const deepest = 3
+	outer.Funcs(template.FuncMap{"tpl": func(text string, dot any) (string, error) {
+		if depth > deepest {
+			return "", fmt.Errorf("tpl nests at most %d deep", deepest)
+		}
+		set, err := outer.Clone()
+		if err != nil {
+			return "", err
+		}
+		bindTpl(set, depth+1)
+		inner, err := set.New("tpl").Parse(text)
+		if err != nil {
+			return "", err
+		}
+		var out strings.Builder
+		err = inner.Execute(&out, dot)
+		return strings.ReplaceAll(out.String(), "<no value>", ""), err
+	}})
+}
 
 func decodeOver[T any](empty T, text string) (T, error) {
 	err := yaml.Unmarshal([]byte(text), &empty)

@@ -11,12 +11,15 @@ import (
 	"sync"
 	"text/template"
 
+	"argocd-chain/chain/argocd"
 	"argocd-chain/chain/fault"
 )
 
 // templates renders the strings of one set, in its syntax.
 type templates struct {
-	isGo    bool
+	isGo bool
+	// hasTpl holds from Argo CD 3.6.
+	hasTpl  bool
 	options []string
 	parsed  map[string]*template.Template
 	// stricter is made by strict.
@@ -26,19 +29,19 @@ type templates struct {
 // strict returns templates for which a missing parameter is an error, where the syntax allows that.
 func (t *templates) strict() *templates {
 	if t.stricter == nil {
-		t.stricter = &templates{isGo: t.isGo, options: []string{"missingkey=error"}, parsed: map[string]*template.Template{}}
+		t.stricter = &templates{isGo: t.isGo, hasTpl: t.hasTpl, options: []string{"missingkey=error"}, parsed: map[string]*template.Template{}}
 	}
 	return t.stricter
 }
 
-func newTemplates(isGo bool, options []string) (*templates, error) {
+func newTemplates(isGo bool, options []string, release argocd.Release) (*templates, error) {
 	known := []string{"missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error"}
 	for _, option := range options {
 		if isGo && !slices.Contains(known, option) {
 			return nil, fault.New("there is no option %q", option).Suggest(option, known)
 		}
 	}
-	return &templates{isGo: isGo, options: options, parsed: map[string]*template.Template{}}, nil
+	return &templates{isGo: isGo, hasTpl: !release.Before(3, 6), options: options, parsed: map[string]*template.Template{}}, nil
 }
 
 // renderFields returns a copy with every key and string rendered. As in Argo CD, a key whose value is null is dropped.
@@ -92,8 +95,10 @@ func (t *templates) render(text string, params mapping) (string, error) {
 	}
 	parsed, known := t.parsed[text]
 	if !known {
-		var err error
-		if parsed, err = template.New("").Funcs(functions()).Option(t.options...).Parse(text); err != nil {
+		if parsed = template.New("").Funcs(functions()).Option(t.options...); t.hasTpl {
+			bindTpl(parsed, 1)
+		}
+		if _, err := parsed.Parse(text); err != nil {
 			return "", goTemplateFault(err)
 		}
 		t.parsed[text] = parsed
