@@ -11,6 +11,9 @@ import (
 
 const statefulSet = "{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: a}, spec: {volumeClaimTemplates: [{metadata: {name: data}}]}}"
 
+const admissionPolicy = "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: p}}\n---\n" +
+	"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: b}, spec: {policyName: p}}"
+
 // withValues is a chart that shows which of each two values files came later.
 func withValues(valueFiles string) sample {
 	names := []string{"a", "b", "env/z", "env/a", "env/a-b", "env/a/y", "env/a-b/y", "env/inner/c", "env/inner/deep/b", "shared/s"}
@@ -45,9 +48,13 @@ func followed() map[string]sample {
 			"{apiVersion: batch/v1, kind: CronJob, metadata: {name: a}, spec: {jobTemplate: {spec: {template: {spec: {volumes: [{image: {reference: 'a:old'}}]}}}}}}"),
 		"a merge into stringData": kustomization("secretGenerator: [{name: a, behavior: merge, literals: [added=a]}]",
 			"{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {own: b}}"),
-		"a namespace for admission policies": kustomization("namespace: shop\nnamePrefix: new-",
-			"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: p}}\n---\n"+
-				"{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: b}, spec: {policyName: p}}"),
+		"a namespace for admission policies": kustomization("namespace: shop\nnamePrefix: new-", admissionPolicy),
+		"a target's namespace for admission policies": kustomization(
+			`patches: [{target: {namespace: default}, patch: '[{op: add, path: /patched, value: true}]'}]`, admissionPolicy),
+		"one admission policy in two namespaces": kustomization("", admissionPolicy).with("", harness.Files{
+			"app/kustomization.yaml": "resources: [x, z]", "app/x/kustomization.yaml": "namespace: x\nresources: [../base]",
+			"app/z/kustomization.yaml": "namespace: z\nresources: [../base]", "app/base/kustomization.yaml": "resources: [a.yaml]", "app/base/a.yaml": admissionPolicy,
+		}),
 		"two dots in a base's name": kustomization("", "").with("", harness.Files{
 			"app/kustomization.yaml": "resources: [../a..b]", "a..b/kustomization.yaml": "configMapGenerator: [{name: a}]",
 		}),
@@ -55,10 +62,11 @@ func followed() map[string]sample {
 		"a values file that is listed twice": withValues("a.yaml, b.yaml, ./a.yaml"),
 		"a link to a listed values file":     withValues("a.yaml, b.yaml, link.yaml"),
 
-		"Helm's version":       chart(".Capabilities.HelmVersion.Version"),
-		"Kubernetes's version": chart(".Capabilities.KubeVersion"),
-		"built-in APIs":        chart(".Capabilities.APIVersions"),
-		"numbers in TOML":      chart("toToml .Values").with("valuesObject: {max_bytes: 10485760, ratio: 0.00001, 1e-05: [1000000, '1e+06']}"),
+		"Helm's version":           chart(".Capabilities.HelmVersion.Version"),
+		"Helm's Kubernetes client": chart(`regexFind "kube_client_version[^,}]*" (toJson .Capabilities.HelmVersion)`),
+		"Kubernetes's version":     chart(".Capabilities.KubeVersion"),
+		"built-in APIs":            chart(".Capabilities.APIVersions"),
+		"numbers in TOML":          chart("toToml .Values").with("valuesObject: {max_bytes: 10485760, ratio: 0.00001, 1e-05: [1000000, '1e+06']}"),
 		"space before a separator": chart("1").with("", harness.Files{
 			"app/templates/v.yaml": head + "v: |+\n  a  \n\n---\n---\n{apiVersion: v1, kind: Pod, metadata: {name: b}}\n---\n" +
 				strings.Replace(head, "ConfigMap", "Secret", 1) + "v: |+\n  c  \n\n",

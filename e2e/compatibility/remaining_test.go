@@ -96,6 +96,11 @@ func differences(schemaURL string) []difference {
 			chart(".Values").with("valueFiles: ['a[1].yaml'], ignoreMissingValueFiles: true", harness.Files{"app/a[1].yaml": "a: 1"}),
 			all[:3], `"v":{}`, `"v":{"a":1}`,
 		},
+		{
+			"a values file whose last line has 4,096 bytes, or a multiple, and no newline",
+			chart(".Values.a").with("", harness.Files{"app/values.yaml": "a: 1" + strings.Repeat(" ", 4092)}),
+			all[1:2], `"v":null`, `"v":1`,
+		},
 
 		{
 			"a vendored chart outside the versions of `Chart.yaml`",
@@ -125,6 +130,7 @@ func differences(schemaURL string) []difference {
 			"a chart's file above 5 MiB", chart("1").with("", harness.Files{"app/big.txt": strings.Repeat("a", 5<<20+1)}),
 			from32[1:], "larger than the maximum", `"v":1`,
 		},
+		{"`.Files.Lines` of an empty file", chart(`.Files.Lines "empty"`).with("", harness.Files{"app/empty": ""}), all[1:2], "out of range", `"v":[]`},
 		{"a glob in `valueFiles`", chart(".Values").with("valueFiles: [a*.yaml]", harness.Files{"app/a.yaml": "a: 1"}), upTo32, refused, `"a":1`},
 		{"`durationSeconds` and the other new duration functions", chart(`durationSeconds "1m"`), all[1:2], "not defined", `"v":60`},
 		{
