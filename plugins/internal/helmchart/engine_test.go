@@ -38,7 +38,7 @@ func plainHelm(t testing.TB, helm *major, dir string, options Options) (outputs 
 	}
 	if helm == helm4 {
 		c := must(loader4.LoadDir(dir))(t)
-		outputs = must(engine4.Engine{}.Render(c, must(valuesForHelm4(helm, c, values, options))(t)))(t)
+		outputs = must(engine4.Engine{}.RenderWithContext(t.Context(), c, must(valuesForHelm4(helm, c, values, options))(t)))(t)
 		sortedHooks, sorted, err := release4.SortManifests(manifests(), nil, release4.InstallOrder)
 		for _, crd := range must(c.CRDObjects(), err)(t) {
 			fmt.Fprintf(&plain, entry, crd.Filename, crd.File.Data)

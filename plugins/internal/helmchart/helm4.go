@@ -3,6 +3,7 @@
 package helmchart
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -53,7 +54,7 @@ func prepareHelm4(helm *major, root *bundle, values map[string]any, options Opti
 		return nil, err
 	}
 	err = s.run(top, func() error {
-		_, err := engine.Engine{}.Render(c, top)
+		_, err := engine.Engine{}.RenderWithContext(context.Background(), c, top) // only lookup uses it
 		return err
 	})
 	if err != nil {
