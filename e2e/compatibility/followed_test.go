@@ -50,7 +50,7 @@ func followed() map[string]sample {
 			"{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {own: b}}"),
 		"a namespace for admission policies": kustomization("namespace: shop\nnamePrefix: new-", admissionPolicy),
 		"a target's namespace for admission policies": kustomization(
-			`patches: [{target: {namespace: default}, patch: '[{op: add, path: /patched, value: true}]'}]`, admissionPolicy),
+			`patches: [{target: {namespace: default}, patch: '[{"op": "add", "path": "/patched", "value": true}]'}]`, admissionPolicy),
 		"one admission policy in two namespaces": kustomization("", admissionPolicy).with("", harness.Files{
 			"app/kustomization.yaml": "resources: [x, z]", "app/x/kustomization.yaml": "namespace: x\nresources: [../base]",
 			"app/z/kustomization.yaml": "namespace: z\nresources: [../base]", "app/base/kustomization.yaml": "resources: [a.yaml]", "app/base/a.yaml": admissionPolicy,

@@ -141,6 +141,11 @@ func differences(schemaURL string) []difference {
 		{"a replacement's `sourceValue`", replacing("sourceValue: new", "config", "data.copy"), only2, "sourceValue", `"copy":"new"`},
 		{"a replacement into a string of JSON or YAML", replacing(source, "config", "data.json.host"), upTo32, refused, `{\"host\":\"db\"}`},
 		{
+			"a JSON patch in YAML's flow style, with no quotes",
+			kustomization("patches: [{target: {name: config}, patch: '[{op: add, path: /data/copy, value: new}]'}]", config),
+			all, "unable to parse", `"copy":"new"`,
+		},
+		{
 			"a patch file that is empty", kustomization("patches: [{path: p.yaml}]", config).with("", harness.Files{"app/p.yaml": "# none\n"}),
 			upTo32, refused, `"copy":"old"`,
 		},

@@ -23,9 +23,7 @@ func TestCasesEqualNativeRendering(t *testing.T) {
 				installs[server] = harness.Start(t, harness.Options{Argo: argo, Server: server})
 			}
 			for _, c := range cases {
-				if c.Tool == "helm" || argo != harness.Argo34 { // it has the newest's kustomize
-					t.Run(c.Name, func(t *testing.T) { compareCase(t, c, installs) })
-				}
+				t.Run(c.Name, func(t *testing.T) { compareCase(t, c, installs) })
 			}
 		})
 	}
