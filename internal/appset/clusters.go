@@ -47,10 +47,11 @@ func (g *clusterGenerator) generate(_ context.Context, r *run, at place, _ int) 
 			selected[cluster.Name] = cluster
 		}
 	}
-	elements := r.clusterElements(selected, selects)
+	elementsOf := r.clusterElements
 	if r.release.Before(3, 4) {
-		elements = r.clusterElementsBefore34(selected, selects)
+		elementsOf = r.clusterElementsBefore34
 	}
+	elements := elementsOf(selected, selects)
 
 	var all []mapping
 	for _, e := range elements {
