@@ -27,14 +27,16 @@ func (d Defaults) HelmMajor() string { return cmp.Or(d.Helm, d.Release().HelmMaj
 // To a release such as 3.5 it adds the third number of an image of that release.
 func (d *Defaults) followInstall() error {
 	image := os.Getenv(EnvArgoImage)
+	if image == "" {
+		return nil
+	}
 	installed, err := argocd.ParseRelease(image)
-	switch {
-	case d.ArgoCD != nil && *d.ArgoCD != argocd.Release{Major: installed.Major, Minor: installed.Minor}:
-	case err == nil:
-		d.ArgoCD = &installed
-	case d.ArgoCD == nil && image != "":
+	if err != nil && d.ArgoCD == nil {
 		return fault.New("the repo-server's image %q ($%s) has no tag that names a release of Argo CD", image, EnvArgoImage).
 			Hint(`name the release in the policy, as in defaults: {argocd: "3.2"}`)
+	}
+	if minor := (argocd.Release{Major: installed.Major, Minor: installed.Minor}); d.ArgoCD == nil || *d.ArgoCD == minor {
+		d.ArgoCD = &installed
 	}
 	return nil
 }

@@ -176,12 +176,12 @@ func (c *Config) findComponents(step *chain.Step, dir, written string) (location
 		return nil, err
 	}
 	switch _, err := step.Files.Stat(name); {
-	case err == nil && c.IgnoreMissingComponents && !step.Grants.ArgoCD.Before(3, 6):
-		if file, err := build.FindKustomization(step.Files, name); file == "" {
-			return nil, err
-		}
-		fallthrough
 	case err == nil:
+		if c.IgnoreMissingComponents && !step.Grants.ArgoCD.Before(3, 6) {
+			if file, err := build.FindKustomization(step.Files, name); file == "" {
+				return nil, err
+			}
+		}
 		return []string{relative(dir, name)}, nil
 	case !errors.Is(err, fs.ErrNotExist):
 		return nil, step.Unreadable("component", written, err)

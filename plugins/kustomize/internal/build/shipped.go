@@ -71,8 +71,11 @@ func (t traits) forgetScopes() (restore func()) {
 
 // checkFolderName refuses two entries of a list that a wrong indentation has joined, as in "../a - ../b".
 func (t traits) checkFolderName(location string) error {
+	if t.isBefore582 {
+		return nil
+	}
 	for part := range strings.SplitSeq(location, "/") {
-		if !t.isBefore582 && part != ".." && strings.Contains(part, "..") {
+		if part != ".." && strings.Contains(part, "..") {
 			return fault.New("%q is ambiguous: it would lead to %q", location, path.Clean(location)).
 				Hint("check the indentation of the list; a folder's name cannot hold two dots in a row")
 		}
