@@ -239,9 +239,7 @@ func TestAChainCannotLeaveItsCheckout(t *testing.T) {
 			"[exec: {command: read.sh, protocol: render, args: [../.git/config]}]",
 		}
 		repo := harness.NewRepo(t, harness.Files{"app/read.sh": "#!/bin/sh\ncat \"$1\" >&2\nexit 1"})
-		if err := os.Symlink("../.git", filepath.Join(repo.Dir, "app/history")); err != nil {
-			t.Fatal(err)
-		}
+		harness.Files{"app/history": harness.Link("../.git")}.WriteTo(t, repo.Dir)
 		for _, stages := range chains {
 			repo.Commit(t, harness.Files{"app/chain.yaml": harness.ChainFile("stages: " + stages)})
 			said := argo.directFails(t, harness.App{Repo: repo, Path: "app"}, "", "chain.yaml:3: stage 1")

@@ -61,11 +61,7 @@ func newWorld(t *testing.T) world {
 		"broken/scalars.yaml":       "- a\n- b\n",
 	})
 	repo.Git(t, "tag", "v1")
-	for link, target := range map[string]string{"apps/link": "web", "odd/link.yaml": "../top.yaml"} {
-		if err := os.Symlink(target, filepath.Join(repo.Dir, link)); err != nil {
-			t.Fatal(err)
-		}
-	}
+	harness.Files{"apps/link": harness.Link("web"), "odd/link.yaml": harness.Link("../top.yaml")}.WriteTo(t, repo.Dir)
 	repo.Commit(t, harness.Files{"apps/db/config.json": `{"env": "staging", "name": "db"}`})
 	harness.Files{"apps/ignored/config.json": `{"env": "ignored"}`}.WriteTo(t, repo.Dir)
 	if err := os.Mkdir(filepath.Join(repo.Dir, "apps/empty"), 0o755); err != nil {

@@ -139,10 +139,7 @@ func TestOtherWaysToReachTheSharedChain(t *testing.T) {
 	}
 
 	repo.Git(t, "rm", services+"search/chain.yaml")
-	if err := os.Symlink("../../platform/web.yaml", filepath.Join(repo.Dir, services, "search/chain.yaml")); err != nil {
-		t.Fatal(err)
-	}
-	repo.Commit(t, nil)
+	repo.Commit(t, harness.Files{services + "search/chain.yaml": harness.Link("../../platform/web.yaml")})
 	harness.Equal(t, want, argo.MustRender(t, app))
 	harness.Equal(t, want, argo.MustRender(t, app.Direct(t, harness.Argo3, "")))
 }
