@@ -132,6 +132,10 @@ func (f *Fetcher) send(j *job, route http.RoundTripper, request *http.Request) (
 		},
 	})))
 	x.timer.Stop()
+	if err == nil && x.ctx.Err() != nil { // a server that hangs may answer when it sees us leave
+		response.Body.Close()
+		err = x.ctx.Err()
+	}
 	if err != nil {
 		defer x.cancel(nil)
 		return nil, x.unanswered(err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -86,6 +87,41 @@ func TestPinnedCopiesAreServedAtOnceFromAHostThatHasJustTimedOut(t *testing.T) {
 	c.as("blog").want(pinned(index(s.URL+"/b")), listing+"# next")
 	c.shortSilence = 0 // a host that is merely slow keeps its full time
 	c.want(index(s.URL+"/c"), listing+"# next")
+}
+
+// answersWhenLeft hangs, and ends its answer cleanly when the client gives up, as Go's own server does.
+type answersWhenLeft struct{}
+
+func (answersWhenLeft) RoundTrip(r *http.Request) (*http.Response, error) {
+	<-r.Context().Done()
+	return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+}
+
+func TestAnAnswerToOurLeavingCountsAsATimeout(t *testing.T) {
+	for name, limits := range map[string]struct{ timeout, silence time.Duration }{
+		"the download's time": {time.Millisecond, time.Hour},
+		"the host's silence":  {time.Hour, time.Millisecond},
+	} {
+		t.Run(name, func(t *testing.T) {
+			const address = "https://127.0.0.1/charts"
+			c := newClient(t, policy.Remote{URL: address}).stopClock()
+			c.silence = limits.silence
+			access, err := newAccess(c.view, c.ambient)
+			if err != nil {
+				t.Fatal(err)
+			}
+			j := &job{access: access, onResponse: func() { t.Error("the host counts as answering") }}
+			ctx, cancel := context.WithTimeout(t.Context(), limits.timeout)
+			defer cancel()
+			if response, err := c.send(j, answersWhenLeft{}, httptest.NewRequestWithContext(ctx, http.MethodGet, address, nil)); err == nil {
+				response.Body.Close()
+				t.Error("no error")
+			}
+			if !c.troubles.concern(c.view.Tenant.Party(), c.now()) {
+				t.Error("the timeout is not remembered")
+			}
+		})
+	}
 }
 
 func TestAProjectInTroubleSharesNoDownloadThatItBegins(t *testing.T) {
