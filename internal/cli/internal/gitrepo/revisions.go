@@ -3,6 +3,7 @@
 package gitrepo
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -76,9 +77,36 @@ func (v Revisions) Branch(name string) string {
 	return v.commits[localBranches+name]
 }
 
+// IsHead reports whether a targetRevision leaves the branch to the repository.
+func IsHead(revision string) bool { return revision == "" || revision == "HEAD" }
+
+// defaults are the names that origin's default branch may have. A clone that CI made seldom knows it.
+func (v Revisions) defaults() []string {
+	if v.Default == "" {
+		return []string{"main", "master"}
+	}
+	return []string{v.Default}
+}
+
+// IsDefault reports whether a targetRevision means origin's default branch.
+func (v Revisions) IsDefault(revision string) bool {
+	return IsHead(revision) || slices.Contains(v.defaults(), strings.TrimPrefix(revision, localBranches))
+}
+
+// DefaultTip returns the tip of origin's default branch, or "".
+func (v Revisions) DefaultTip() (commit string) {
+	for _, name := range v.defaults() {
+		commit = cmp.Or(commit, v.Branch(name))
+	}
+	return commit
+}
+
 // Resolve returns the commit that Argo CD would take for a targetRevision, or "".
 // A range of versions looks only at the tags that start with tagPrefix.
 func (v Revisions) Resolve(ctx context.Context, revision, tagPrefix string) string {
+	if IsHead(revision) {
+		return v.DefaultTip()
+	}
 	for _, commit := range []string{v.commits[tags+v.newestTag(revision, tagPrefix)], v.Branch(revision), v.commits[tags+revision], v.commits[revision]} {
 		if commit != "" {
 			return commit
@@ -120,8 +148,8 @@ func IsHash(revision string) bool {
 	})
 }
 
-// MergeBase returns the commit at which HEAD left another, or "".
-func (r Repo) MergeBase(ctx context.Context, commit string) string {
-	base, _ := r.git(ctx, nil, "merge-base", "--end-of-options", commit, "HEAD")
+// MergeBase returns the newest commit that two others share, or "".
+func (r Repo) MergeBase(ctx context.Context, one, other string) string {
+	base, _ := r.git(ctx, nil, "merge-base", "--end-of-options", one, other)
 	return base
 }

@@ -64,8 +64,6 @@ type Checkout struct {
 	Files *workcopy.FS
 	// Origin and Revision are git's remote and commit, where there are any.
 	Origin, Revision string
-	// Pinned is the revision that Locate exported these files for; empty for files that follow the preview.
-	Pinned string
 	// Applications are those that Options.App holds.
 	Applications []application.Application
 

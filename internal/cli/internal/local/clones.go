@@ -37,6 +37,8 @@ type clone struct {
 	// repo is empty for files that git does not keep, which then stand for every revision.
 	repo      gitrepo.Repo
 	revisions func() gitrepo.Revisions
+	// isOffDefault says that the work tree does not stand for the default branch.
+	isOffDefault bool
 }
 
 // place is a revision of a clone, as an Application names it.
@@ -213,10 +215,12 @@ func (all *clones) checkOut(ctx context.Context, at place) (*Checkout, *fault.Er
 		return from.workTree, nil
 	}
 	commit := from.revisions().Resolve(ctx, at.revision, at.tagPrefix)
-	if commit == "" {
+	if commit == "" && gitrepo.IsHead(at.revision) {
+		return nil, fault.New("follows the default branch, which the clone lacks").Hint("fetch it, and run `git remote set-head origin --auto`")
+	} else if commit == "" {
 		return nil, fault.New("is at the revision %q, which the clone lacks", at.revision).Hint("fetch it with git")
 	}
-	pinned := &Checkout{options: all.owner.options, Origin: from.workTree.Origin, Revision: commit, Pinned: at.revision, clones: all}
+	pinned := &Checkout{options: all.owner.options, Origin: from.workTree.Origin, Revision: commit, clones: all}
 	err := pinned.export(ctx, from.repo, relative(string(from.repo), from.workTree.Root))
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -225,24 +229,6 @@ func (all *clones) checkOut(ctx context.Context, at place) (*Checkout, *fault.Er
 		return nil, fault.From(fault.Within(err, "is at the revision %q, which cannot be read", at.revision))
 	}
 	return pinned, nil
-}
-
-// follows reports whether a revision names the branch that the work tree's changes are for.
-func (all *clones) follows(ctx context.Context, at place) bool {
-	if at.revision == "" || at.revision == "HEAD" || at.clone.repo == "" {
-		return true
-	}
-	known, branch := at.clone.revisions(), strings.TrimPrefix(at.revision, "refs/heads/")
-	// A clone that CI made seldom knows origin's default branch.
-	if branch == known.Current || branch == known.Default || known.Default == "" && (branch == "main" || branch == "master") {
-		return true
-	}
-	base, tip := all.owner.options.Base, known.Branch(branch)
-	if at.clone != all.home || tip == "" {
-		return false
-	}
-	// A base such as $(git merge-base origin/prod HEAD) stands for the branch that it came from.
-	return branch == known.BranchOf(base) || gitrepo.IsHash(base) && strings.HasPrefix(at.clone.repo.MergeBase(ctx, tip), base)
 }
 
 // shownURL leaves out a login.

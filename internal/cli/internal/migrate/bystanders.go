@@ -59,7 +59,7 @@ func (p *planner) maySee(source application.Source, files map[string][]byte) boo
 	}
 	dir := path.Join(".", source.Path)
 	for file := range files {
-		if local.Within(dir, file) && (path.Dir(file) != dir || path.Base(file) != "chain.yaml") {
+		if local.Within(dir, file) && (path.Dir(file) != dir || path.Base(file) != chainName) {
 			return true
 		}
 	}

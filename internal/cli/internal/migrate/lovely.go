@@ -140,7 +140,7 @@ func (l *lovely) includeEach(folders []string) ([]native.Stage, error) {
 			continue
 		}
 		body, err := l.chainText(inner, yamlnode.Mapping())
-		file := path.Join(dir, "chain.yaml")
+		file := path.Join(dir, chainName)
 		switch {
 		case err != nil:
 			return nil, err
@@ -150,7 +150,7 @@ func (l *lovely) includeEach(folders []string) ([]native.Stage, error) {
 			return nil, fault.New("%s exists, with another chain", file).Hint("delete it, or write this app's chain by hand")
 		}
 		l.chains[file] = l.marked(file, body)
-		stages = append(stages, stageOf("include", yamlnode.Of(map[string]string{"path": l.within(dir)})))
+		stages = append(stages, stageOf("include", yamlnode.Of(map[string]string{"path": l.within(dir), "file": path.Join(l.within(dir), chainName)})))
 	}
 	return stages, nil
 }

@@ -85,9 +85,15 @@ func New(ctx context.Context, checkout *local.Checkout, engine Engine, options O
 		return nil, fault.New("--path is for one Application")
 	}
 	p := &planner{Options: options, checkout: checkout, engine: engine}
-	p.neighbours = p.findNeighbours(ctx)
-	p.overlays = p.findOverlays(ctx)
 	plan := &Plan{}
+	p.neighbours = p.findNeighbours(ctx)
+	if branch := checkout.EnvironmentBranch(ctx, p.revisions); branch != "" {
+		checkout.LeaveDefaultBranch()
+		p.neighbours = p.findNeighbours(ctx)
+		plan.Notes = append(plan.Notes, fault.New("the work tree comes from the branch %q, which an Application follows, so the apps of the default branch are read from git", branch).
+			Hint("their chains go inline; for chain files, migrate them on the default branch"))
+	}
+	p.overlays = p.findOverlays(ctx)
 	documents, subjects, err := p.read(plan)
 	if err != nil {
 		return nil, err

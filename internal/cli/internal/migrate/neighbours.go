@@ -20,6 +20,8 @@ type neighbours struct {
 	// users counts the sources that render each folder of this repository. Applications
 	// of one name count each, since they may be for different installations of Argo CD.
 	users map[string]int
+	// revisions are those of this repository that a source follows.
+	revisions []string
 	// isPartial says that there may be Applications which cannot be seen here.
 	isPartial bool
 	// hasLovely says that argocd-lovely-plugin is installed, and so may take a source by discovery.
@@ -52,8 +54,14 @@ func (p *planner) findNeighbours(ctx context.Context) neighbours {
 	for _, app := range found.generated {
 		for _, source := range app.Sources {
 			found.hasLovely = found.hasLovely || source.Plugin != nil && isLovely(source.Plugin)
-			if dir := path.Join(".", source.Path); app.Renders(source) && source.Chart == "" && p.checkout.StandsFor(source.RepoURL) {
-				found.users[found.behindLinks(dir)]++
+			if source.Chart != "" || !p.checkout.StandsFor(source.RepoURL) {
+				continue
+			}
+			if !slices.Contains(found.revisions, source.TargetRevision) {
+				found.revisions = append(found.revisions, source.TargetRevision)
+			}
+			if app.Renders(source) {
+				found.users[found.behindLinks(path.Join(".", source.Path))]++
 			}
 		}
 	}

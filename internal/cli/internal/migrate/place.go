@@ -17,7 +17,10 @@ import (
 	"argocd-chain/internal/cli/internal/outdir"
 )
 
-const generatePaths = `metadata.annotations.argocd\.argoproj\.io/manifest-generate-paths`
+const (
+	generatePaths = `metadata.annotations.argocd\.argoproj\.io/manifest-generate-paths`
+	chainName     = "chain.yaml"
+)
 
 // place returns the forms that put the chain where the source can find it: a file, and then the Application.
 func (m *migration) place(stages []native.Stage) (forms []form, _ error) {
@@ -33,23 +36,27 @@ func (m *migration) place(stages []native.Stage) (forms []form, _ error) {
 		}
 		forms = append(forms, f)
 	}
-	own, shared := path.Join(m.Dir, "chain.yaml"), m.ownName()+".yaml"
+	// Even the folder's own file is named. Were it not pushed, a chain would be inferred, with none of the settings.
+	addFile := func(file, written string) {
+		add(file, file, argocd.Parameter{Name: argocd.ParameterChainFile, String: &written})
+	}
+	own, shared := path.Join(m.Dir, chainName), m.ownName()+".yaml"
 	switch {
 	case m.home != nil && m.home.Path != ".":
-		if own = path.Join(m.home.Path, "chain.yaml"); !m.isFree(own, body) {
+		if own = path.Join(m.home.Path, chainName); !m.isFree(own, body) {
 			return nil, fault.New("%s exists, with another chain", own).Hint("name another folder with --path")
 		}
 		// Each source is proven with its own files alone, so no other may come to read this one.
 		if _, isTaken := m.owner.chains[own]; isTaken || m.usersOf(m.home.Path) > 0 {
 			return nil, fault.New("%q is the folder of another source", m.home.Path).Hint("name another folder with --path")
 		}
-		add(own, own)
+		addFile(own, chainName)
 		return forms, nil
 	case m.Inline || m.mustInline || m.home != nil || m.files != m.checkout:
 	case !m.owner.spec.IsSet && !m.isShared(m.Dir) && m.firstFile(m.Dir, "chain.yml") == "" && m.isFree(own, body):
-		add(own, own)
+		addFile(own, chainName)
 	case !m.app.Object.Get(generatePaths).Exists() && m.isFree(shared, body): // the annotation would not cover that file
-		add(shared, shared, argocd.Parameter{Name: argocd.ParameterChainFile, String: new("/" + shared)})
+		addFile(shared, "/"+shared)
 	}
 	add("an inline chain", "", argocd.Parameter{Name: argocd.ParameterChain, String: new(string(body))})
 	return forms, nil
