@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"argocd-chain/chain/fault"
@@ -21,7 +22,7 @@ func (x *examination) clusters(ctx context.Context, p *policy.Policy) {
 				x.exposure(subject, entry.KubeconfigFile, p)
 			}
 			for j, other := range p.Clusters {
-				if i != j && overlaps(entry.Scope, other.Scope) {
+				if i < j && overlaps(entry.Scope, other.Scope) {
 					x.report(Failure, subject, fault.New("clusters[%d] matches one of its projects too, whose lookups then fail", j).
 						Hint("give each project one entry; a project on several clusters needs one project for each"))
 				}
@@ -30,15 +31,22 @@ func (x *examination) clusters(ctx context.Context, p *policy.Policy) {
 	}
 }
 
-// overlaps finds the tenants that two scopes are sure to share. Two globs may share more.
-func overlaps(own, other policy.Scope) bool {
-	if len(own.Repos) > 0 && len(other.Repos) > 0 {
-		return false
-	}
-	for _, project := range own.Projects {
-		if !strings.ContainsAny(project, "*?[{") && (policy.Scope{Projects: other.Projects}).Grants(policy.Tenant{Project: project}) {
-			return true
+// overlaps looks for a tenant that two scopes share, among the names that they spell. Two globs may share others.
+func overlaps(one, other policy.Scope) bool {
+	for _, project := range examples(one.Projects, other.Projects) {
+		for _, repo := range examples(one.Repos, other.Repos) {
+			if tenant := (policy.Tenant{Project: project, Repo: policy.NormalizeRepo(repo)}); one.Grants(tenant) && other.Grants(tenant) {
+				return true
+			}
 		}
 	}
-	return len(own.Projects) == 0
+	return false
+}
+
+// examples gives a name for each glob, and one for a scope with none.
+func examples(one, other []string) (names []string) {
+	for _, glob := range slices.Concat(one, other, []string{"*"}) {
+		names = append(names, strings.ReplaceAll(glob, "*", "x"))
+	}
+	return names
 }
