@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -14,28 +15,31 @@ var errEndless = errors.New("** would go round a link to a folder that holds it"
 // GlobThroughLinks is doublestar.Glob, as Argo CD calls it for values files. Even ** enters linked
 // folders, and a folder's own files come before those of its subfolders.
 func (f *FS) GlobThroughLinks(pattern string) ([]string, error) {
-	var files fs.FS = f
-	if strings.Contains(pattern, "**") {
-		files = finite{f}
-	}
-	return doublestar.Glob(files, pattern, doublestar.WithFailOnIOErrors())
+	return doublestar.Glob(globbed{f, strings.Contains(pattern, "**")}, pattern, doublestar.WithFailOnIOErrors())
 }
 
-// finite refuses to list a folder within itself.
-type finite struct{ *FS }
+// globbed finds nothing below a file. For a pattern with **, it refuses to list a folder within itself.
+type globbed struct {
+	*FS
+	isDeep bool
+}
 
-func (f finite) ReadDir(name string) ([]fs.DirEntry, error) {
+func (f globbed) ReadDir(name string) ([]fs.DirEntry, error) {
 	real, err := f.Resolve(name)
 	if err != nil {
 		return nil, err
 	}
-	for above := name; real != name && above != "."; {
+	for above := name; f.isDeep && real != name && above != "."; {
 		above = path.Dir(above)
 		if outer, _ := f.Resolve(above); outer == real { // it has been passed on the way to name
 			return nil, &fs.PathError{Op: "glob", Path: name, Err: errEndless}
 		}
 	}
-	return f.FS.ReadDir(name)
+	entries, err := f.FS.ReadDir(name)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil, nil
+	}
+	return entries, err
 }
 
 // LinkedTo follows a name's own links, and not those of its folders, as Argo CD does for a listed values file.
