@@ -37,7 +37,7 @@ func (f globbed) ReadDir(name string) ([]fs.DirEntry, error) {
 	}
 	entries, err := f.FS.ReadDir(name)
 	if errors.Is(err, syscall.ENOTDIR) {
-		return nil, nil
+		return nil, fs.ErrNotExist
 	}
 	return entries, err
 }

@@ -115,7 +115,7 @@ func TestGlobsOfValuesFilesAreThoseOfArgoCD(t *testing.T) {
 	for _, valueFiles := range []string{
 		`env/*.yaml`, `env/**/*.yaml`, `env/*/*.yaml`, `env/*/**/*.yaml`, `"env/{z,a}.y*"`, `"env/{inner,a}/**/*.yaml"`, `"/app/**/[a-c].yaml"`,
 		`env/**/*.yaml, env/a.yaml`, `env/z.yaml, env/*.yaml`, `env/inner/*.yaml, env/**/*.yaml`, `env/l.yaml, env/*.yaml, a.yaml`, `link.yaml, "?.yaml"`,
-		`"env/{a.yaml,inner}/*.yaml"`, `"env/{a.yaml,inner}/**/*.yaml"`,
+		`"env/{a.yaml,inner}/*.yaml"`, `"env/{a.yaml,inner}/**/*.yaml"`, `"env/{a.yaml,inner/deep}/**/*"`,
 	} {
 		t.Run(valueFiles, func(t *testing.T) {
 			native, ours := withValues(valueFiles).render(t, argo)
