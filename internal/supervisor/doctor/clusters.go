@@ -31,22 +31,21 @@ func (x *examination) clusters(ctx context.Context, p *policy.Policy) {
 	}
 }
 
-// overlaps looks for a tenant that two scopes share, among the names that they spell. Two globs may share others.
+// overlaps finds the tenants that two scopes are sure to share. Two globs may share more.
 func overlaps(one, other policy.Scope) bool {
-	for _, project := range examples(one.Projects, other.Projects) {
-		for _, repo := range examples(one.Repos, other.Repos) {
-			if tenant := (policy.Tenant{Project: project, Repo: policy.NormalizeRepo(repo)}); one.Grants(tenant) && other.Grants(tenant) {
-				return true
-			}
-		}
+	hasProject := func(globs []string, name string) bool {
+		return policy.Scope{Projects: globs}.Grants(policy.Tenant{Project: name})
 	}
-	return false
+	hasRepo := func(globs []string, name string) bool {
+		return policy.Scope{Repos: globs}.Grants(policy.Tenant{Repo: policy.NormalizeRepo(name)})
+	}
+	return meet(one.Projects, other.Projects, hasProject) && meet(one.Repos, other.Repos, hasRepo)
 }
 
-// examples gives a name for each glob, and one for a scope with none.
-func examples(one, other []string) (names []string) {
-	for _, glob := range slices.Concat(one, other, []string{"*"}) {
-		names = append(names, strings.ReplaceAll(glob, "*", "x"))
-	}
-	return names
+// meet tries one name for each glob. An empty list has every name.
+func meet(one, other []string, has func(globs []string, name string) bool) bool {
+	return len(one) == 0 || len(other) == 0 || slices.ContainsFunc(slices.Concat(one, other), func(glob string) bool {
+		name := strings.ReplaceAll(glob, "*", "x")
+		return has(one, name) && has(other, name) || slices.Contains(one, glob) && slices.Contains(other, glob)
+	})
 }

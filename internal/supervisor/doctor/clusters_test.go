@@ -25,6 +25,8 @@ func TestScopesOverlapWhereOneTenantIsInBoth(t *testing.T) {
 		{scope("shop", "https://git.example.com/**"), scope("", "https://git.example.com/team/*"), true},
 		{scope("shop", "*"), scope("shop", "https://git.example.com/team/apps"), true},
 		{scope("shop", "https://git.example.com/prod/*"), scope("shop", "https://git.example.com/test/*"), false},
+		{scope("", "https://git.example.com/team/{a,b}"), scope("{shop,web}", ""), true},
+		{scope("{shop,web}", ""), scope("{shop,web}", ""), true},
 		{scope("shop", "*"), scope("blog", "*"), false},
 	} {
 		if overlaps(c.one, c.other) != c.want || overlaps(c.other, c.one) != c.want {
