@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/google/go-jsonnet"
 	"github.com/tidwall/gjson"
@@ -27,6 +28,7 @@ var Kind = chain.Kind{
 type Config struct {
 	Files []string `json:"files" doc:"Programs or globs; each gives an object or a list of objects. The default is *.jsonnet."`
 	chain.OptionalFiles
+	chain.ExcludedFiles
 	ExtVars []Variable `json:"extVars" doc:"External variables, for std.extVar."`
 	TLAs    []Variable `json:"tlas" doc:"Top-level arguments, for a program that is a function."`
 	Libs    []string   `json:"libs" doc:"Folders in which imports are looked for; the last one first."`
@@ -44,6 +46,7 @@ func (c *Config) Check(checker *chain.Checker) chain.Role {
 	if c.Files != nil && len(c.Files) == 0 {
 		checker.Report(fault.New("files is empty").At("files").Hint("list a program, or remove files to read the folder's own"))
 	}
+	c.CheckExclude(checker)
 	return chain.IsolatedRenderer
 }
 
@@ -54,6 +57,7 @@ func (c *Config) Run(ctx context.Context, step *chain.Step) ([]object.Object, er
 		patterns = []string{"*.jsonnet"}
 	}
 	programs, err := c.GlobFiles(step, patterns)
+	programs = slices.DeleteFunc(programs, func(name string) bool { return c.Excludes(step, name) })
 	if err == nil && len(programs) == 0 {
 		return nil, nil
 	}

@@ -51,6 +51,13 @@ func TestImportsAreFoundInArgoCDsOrder(t *testing.T) {
 	}
 }
 
+func TestAnExcludedProgramIsNotEvaluated(t *testing.T) {
+	objects := run("exclude: [b*, absent/**]", repo{"app/a.jsonnet": withSpec("1"), "app/b.jsonnet": "error 'no'"}).Objects(t)
+	if len(objects) != 1 {
+		t.Errorf("it gave %d objects", len(objects))
+	}
+}
+
 func TestImportThatIsAboveTheRootFromOneFolderIsFoundFromAnother(t *testing.T) {
 	objects := run("libs: [/a/b]", repo{"app/a.jsonnet": withSpec("[importstr '../../n', importstr '/n']"), "a/b/.keep": "", "n": "root"}).Objects(t)
 	chaintest.WantField(t, objects[0], "spec", `["root","root"]`)

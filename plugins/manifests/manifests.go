@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"argocd-chain/chain"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/object"
@@ -29,7 +27,7 @@ var Kind = chain.Kind{
 type Config struct {
 	Files []string `json:"files" doc:"Files or globs to read. The default is the YAML and JSON files of the chain's own folder."`
 	chain.OptionalFiles
-	Exclude []string `json:"exclude" doc:"Globs of files to leave out. They may match nothing."`
+	chain.ExcludedFiles
 }
 
 // SkipMark is Argo CD's way of keeping a file out of a directory source.
@@ -40,11 +38,7 @@ func (c *Config) Check(checker *chain.Checker) chain.Role {
 	if c.Files != nil && len(c.Files) == 0 {
 		checker.Report(fault.New("files is empty").At("files").Hint("list a file, or remove files to read the folder's own"))
 	}
-	for i, pattern := range c.Exclude {
-		if !doublestar.ValidatePattern(pattern) {
-			checker.Report(fault.New("%q is not a valid glob", pattern).At("exclude[%d]", i))
-		}
-	}
+	c.CheckExclude(checker)
 	return chain.Renderer
 }
 
@@ -63,7 +57,7 @@ func (c *Config) Run(_ context.Context, step *chain.Step) ([]object.Object, erro
 	var objects []object.Object
 	var faults fault.List
 	for _, name := range names {
-		if c.excludes(step, name) {
+		if c.Excludes(step, name) {
 			continue
 		}
 		found, err := read(step, name, c.isNamed(step, name))
@@ -80,15 +74,6 @@ func (c *Config) isNamed(step *chain.Step, name string) bool {
 	})
 }
 
-func (c *Config) excludes(step *chain.Step, name string) bool {
-	return slices.ContainsFunc(c.Exclude, func(pattern string) bool {
-		if path.IsAbs(pattern) {
-			return doublestar.MatchUnvalidated(path.Clean(pattern), "/"+name)
-		}
-		return doublestar.MatchUnvalidated(path.Clean(pattern), step.Rel(name))
-	})
-}
-
 func (c *Config) folderFiles(step *chain.Step) ([]string, error) {
 	entries, err := step.Files.ReadDir(step.Dir)
 	if err != nil {
@@ -98,7 +83,7 @@ func (c *Config) folderFiles(step *chain.Step) ([]string, error) {
 	for _, e := range entries {
 		name := path.Join(step.Dir, e.Name())
 		switch extension := strings.ToLower(path.Ext(name)); {
-		case e.IsDir() || step.IsChainFile(name) || c.excludes(step, name):
+		case e.IsDir() || step.IsChainFile(name) || c.Excludes(step, name):
 		case extension == ".yaml" || extension == ".yml" || extension == ".json":
 			names = append(names, name)
 		case extension == ".jsonnet":
