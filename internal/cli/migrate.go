@@ -51,7 +51,7 @@ It exits with 0 if every source was proven equal, 1 if one was not, and 2 for an
 }
 
 func (f *migrateFlags) run(cmd *cobra.Command, args []string) error {
-	f.options.App, f.options.NoDiscovery = args[0], true
+	f.options.App, f.options.NoDiscovery, f.options.ReposAsCommitted = args[0], true, true
 	f.placing.PluginName, f.placing.RepoURL, f.placing.Unproven = f.options.PluginName, f.options.RepoURL, f.force || !f.write
 	s, err := f.start(cmd)
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/rendering"
 	"argocd-chain/internal/cli/internal/apps"
+	"argocd-chain/internal/cli/internal/local"
 	"argocd-chain/internal/cli/internal/terminal"
 )
 
@@ -17,8 +18,9 @@ func (r *run) judge(p *pair, bases side) App {
 	newest := cmp.Or(p.head, p.base)
 	app := App{Name: p.name, isSet: newest.Spec.IsSet, LeftOut: newest.result.Foreign, Err: p.err}
 	if p.head != nil {
-		if !p.isUntouched { // or a fleet's old warnings would bury the change
-			app.Warnings = slices.Concat(p.head.Notes, p.head.result.Warnings)
+		app.Warnings = slices.Concat(p.head.Notes, p.head.result.Warnings)
+		if p.isUntouched { // a fleet's old warnings would bury the change
+			app.Warnings = slices.DeleteFunc(app.Warnings, func(w *fault.Error) bool { return w.Code != local.EditUnseen })
 		}
 		app.Err = cmp.Or(p.head.result.Err, app.Err)
 	}

@@ -13,6 +13,9 @@ func (all *clones) follows(ctx context.Context, at place) bool {
 	if at.clone.repo == "" {
 		return true
 	}
+	if at.clone != all.home && all.owner.options.ReposAsCommitted {
+		return false
+	}
 	if gitrepo.IsHead(at.revision) {
 		return !at.clone.isOffDefault
 	}
@@ -28,19 +31,25 @@ func (all *clones) follows(ctx context.Context, at place) bool {
 	return branch == known.BranchOf(base) || gitrepo.IsHash(base) && strings.HasPrefix(at.clone.repo.MergeBase(ctx, tip, "HEAD"), base)
 }
 
-// EnvironmentBranch looks among the revisions that apps follow for a branch which the work tree is on, or has
-// commits of that the default branch lacks. Such a work tree may never be merged into the default branch.
-// The answer is empty if no app follows that one.
+// EnvironmentBranch returns a followed branch from which the work tree comes, so that it may never be merged into the
+// default one. What git generators have asked for is followed too. The answer is empty if nothing follows the default branch.
 func (c *Checkout) EnvironmentBranch(ctx context.Context, followed []string) string {
 	home := c.clones.home
 	if home.repo == "" {
 		return ""
 	}
+	followed = slices.Clone(followed)
+	for at := range c.clones.located {
+		if at.clone == home {
+			followed = append(followed, at.revision)
+		}
+	}
+	slices.Sort(followed)
 	known := home.revisions()
 	if known.Current != "" && known.IsDefault(known.Current) || !slices.ContainsFunc(followed, known.IsDefault) {
 		return ""
 	}
-	for _, revision := range slices.DeleteFunc(slices.Clone(followed), known.IsDefault) {
+	for _, revision := range slices.DeleteFunc(slices.Compact(followed), known.IsDefault) {
 		branch, tip := strings.TrimPrefix(revision, "refs/heads/"), known.Branch(revision)
 		if tip == "" {
 			continue

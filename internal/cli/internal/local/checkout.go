@@ -44,6 +44,8 @@ type Options struct {
 
 	// Repos are clones that stand for other repositories, each as URL=DIR.
 	Repos []string
+	// ReposAsCommitted reads those from git, at each source's revision, and never from their work trees.
+	ReposAsCommitted bool
 	// Base is the ref that a comparison starts from; empty if there is no comparison.
 	Base string
 	// NoDiscovery takes a source that names no tool for Argo CD's own, even if its folder has a chain file.

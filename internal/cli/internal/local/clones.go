@@ -39,6 +39,7 @@ type clone struct {
 	revisions func() gitrepo.Revisions
 	// isOffDefault says that the work tree does not stand for the default branch.
 	isOffDefault bool
+	lists        fileLists
 }
 
 // place is a revision of a clone, as an Application names it.
@@ -48,7 +49,7 @@ type place struct {
 }
 
 func newClone(ctx context.Context, workTree *Checkout) *clone {
-	made := &clone{workTree: workTree}
+	made := &clone{workTree: workTree, lists: fileLists{answers: map[string][]string{}}}
 	if workTree.temporary == "" && workTree.Revision != "" {
 		made.repo, _ = gitrepo.Find(workTree.Root)
 	}

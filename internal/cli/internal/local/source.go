@@ -17,6 +17,7 @@ import (
 	"argocd-chain/chain/object"
 	"argocd-chain/chain/rendering"
 	"argocd-chain/internal/cli/internal/application"
+	"argocd-chain/internal/cli/internal/gitrepo"
 	"argocd-chain/internal/cli/internal/native"
 	"argocd-chain/internal/cli/internal/yamlnode"
 )
@@ -116,10 +117,19 @@ func (w *sourceWork) locate(ctx context.Context) error {
 			w.note(why)
 		} else if w.part.Checkout = files; why != nil {
 			return foreign{why}
+		} else if files != c {
+			w.noteUnseenEdit(ctx)
 		}
 	}
 	w.Files, w.part.Request.Dir, w.part.Request.Preview.Added = w.part.Checkout.Files, w.Dir, w.part.Checkout.added
 	return nil
+}
+
+func (w *sourceWork) noteUnseenEdit(ctx context.Context) {
+	if name, branch := w.from.unseenEdit(ctx, w.Source, w.Dir), w.Source.TargetRevision; name != "" {
+		w.note(fault.New("is read from the branch %s, without the work tree's change to %s", branch, name).WithCode(EditUnseen).
+			Hint("if the change is for that branch, preview it with `diff --base origin/%s`", gitrepo.BranchName(branch)))
+	}
 }
 
 func (w *sourceWork) applyOverrides() (err error) {

@@ -3,6 +3,7 @@ package migrate
 import (
 	"bytes"
 	"context"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -32,9 +33,10 @@ func (p *planner) findDisturbed(ctx context.Context, subjects []*subject) ([]bys
 			watches = append(watches, func() bystander { return p.watchSet(ctx, spec) })
 		}
 	}
+	inCharts := slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(file string) bool { return !p.chartMayList(file) })
 	for _, app := range p.generated {
 		for index, source := range app.Sources {
-			if app.Renders(source) && p.maySee(source, files) {
+			if app.Renders(source) && p.maySee(source, files, inCharts) {
 				watches = append(watches, func() bystander { return p.watchSource(ctx, app, index) })
 			}
 		}
@@ -49,8 +51,8 @@ func (p *planner) findDisturbed(ctx context.Context, subjects []*subject) ([]bys
 }
 
 // maySee is true of every chain, which may include any folder, and of a native source that has a file below its folder.
-// A file in the folder itself is written only for its one user, whose proof covers it.
-func (p *planner) maySee(source application.Source, files map[string][]byte) bool {
+// A file in the folder itself is written only for its one user, whose proof covers it. Any source may have a chart as a subchart.
+func (p *planner) maySee(source application.Source, files map[string][]byte, inCharts []string) bool {
 	if source.IsPackaged() || !p.checkout.StandsFor(source.RepoURL) {
 		return false
 	}
@@ -63,7 +65,22 @@ func (p *planner) maySee(source application.Source, files map[string][]byte) boo
 			return true
 		}
 	}
-	return false
+	return slices.ContainsFunc(inCharts, func(file string) bool { return path.Dir(file) != dir })
+}
+
+// chartMayList reports whether a file lies in a chart whose templates use .Files.
+func (p *planner) chartMayList(file string) (uses bool) {
+	for dir := file; dir != "." && !uses; {
+		if dir = path.Dir(dir); !p.checkout.HasFile(path.Join(dir, "Chart.yaml")) {
+			continue
+		}
+		_ = fs.WalkDir(p.checkout.Files, path.Join(dir, "templates"), func(name string, _ fs.DirEntry, _ error) error {
+			text, _ := p.checkout.Files.ReadFile(name) // what cannot be read is no template
+			uses = uses || bytes.Contains(text, []byte(".Files"))
+			return nil
+		})
+	}
+	return uses
 }
 
 func (p *planner) watchSource(ctx context.Context, app application.Application, index int) bystander {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"go.yaml.in/yaml/v3"
 
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/object"
@@ -35,17 +36,25 @@ func (m *migration) directory() ([]native.Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	var stages []native.Stage
-	if len(files.manifests) > 0 {
-		stages = append(stages, m.manifests(files))
-	}
-	if len(files.programs) > 0 {
-		stages = append(stages, m.jsonnet(files))
-	} else if len(files.Jsonnet) > len("{}") {
-		m.note(fault.New("directory.jsonnet is left out, since no jsonnet file is rendered"))
-	}
-	if len(stages) == 0 {
+	if len(files.manifests)+len(files.programs) == 0 {
 		return nil, fault.New("%q gives no objects", m.Dir)
+	}
+	for _, name := range files.manifests {
+		if rendering.IsChainFileName(path.Base(name)) {
+			m.leave(fault.New("the manifest %s, whose name is that of a chain file", name).Hint("rename it"))
+		}
+	}
+	if len(files.ignored) > 0 {
+		m.note(fault.New("Argo CD ignores %s, where there is no object, so the chain excludes that too", strings.Join(files.ignored, ", ")))
+	}
+	// A stage with no file today is there too, since Argo CD would render the first that someone adds.
+	var stages []native.Stage
+	plain, programs := includeGlobs(files.DirectorySettings)
+	if fields := m.selection("YAML and JSON", files, files.manifests, plain, literals(files.ignored)); fields != nil {
+		stages = append(stages, stageOf("manifests", fields))
+	}
+	if fields := m.selection("jsonnet", files, files.programs, programs, nil); fields != nil {
+		stages = append(stages, m.Jsonnet(files.Listing, fields))
 	}
 	return stages, nil
 }
@@ -67,57 +76,56 @@ func (m *migration) list() (files listing, err error) {
 	return files, err
 }
 
-func (m *migration) manifests(files listing) native.Stage {
-	settings := files.DirectorySettings
+// selection returns the fields by which a stage reads the wanted files, and later ones of their kind. It is nil if there can be none.
+func (m *migration) selection(kind string, files listing, wanted, include, exclude []string) *yaml.Node {
+	if len(wanted)+len(include) == 0 {
+		return nil
+	}
 	fields := yamlnode.Mapping()
-	for _, name := range files.manifests {
-		if rendering.IsChainFileName(path.Base(name)) {
-			m.leave(fault.New("the manifest %s, whose name is that of a chain file", name).Hint("rename it"))
-		}
+	exclude = append(translate(files.Exclude, files.Recurse), exclude...)
+	isWrong := func(name string) bool {
+		return (matchesAny(include, name) && !matchesAny(exclude, name)) != slices.Contains(wanted, name)
 	}
-	if len(files.ignored) > 0 {
-		m.note(fault.New("Argo CD ignores %s, where there is no object, so the chain excludes that too", strings.Join(files.ignored, ", ")))
-	}
-	include := includeGlobs(settings, files.manifests)
-	exclude := append(translate(settings.Exclude, settings.Recurse), literals(files.ignored)...)
-	chosen := func(name string) bool { return matchesAny(include, name) && !matchesAny(exclude, name) }
-	unwanted := slices.Concat(files.ignored, files.Others, files.programs)
-	switch {
-	case !settings.Recurse && strings.Contains(strings.Join(include, ""), "/"),
-		slices.ContainsFunc(unwanted, chosen) || slices.ContainsFunc(files.manifests, func(name string) bool { return !chosen(name) }):
-		m.note(fault.New("include and exclude cannot be written as globs, so the chain lists today's files").Hint("add new ones to it"))
-		yamlnode.Set(fields, "files", yamlnode.FlowList(files.manifests))
-	case !settings.Recurse && !settings.DisableExtensionFilter && settings.Include == "" && len(exclude)+len(files.programs) == 0 && !slices.ContainsFunc(files.Others, isManifestInAnyCase):
-	default:
-		yamlnode.Set(fields, "files", yamlnode.FlowList(include))
-		if len(exclude) > 0 {
-			yamlnode.Set(fields, "exclude", yamlnode.FlowList(exclude))
+	if !files.Recurse && strings.Contains(strings.Join(include, ""), "/") ||
+		slices.ContainsFunc(slices.Concat(files.manifests, files.programs, files.ignored, files.Others), isWrong) {
+		m.note(fault.New("no globs choose the %s files that Argo CD does, so the chain lists today's", kind).Hint("add new ones to it"))
+		if len(wanted) == 0 {
+			return nil
 		}
-	}
-	return stageOf("manifests", fields)
-}
-
-func isManifestInAnyCase(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, strings.ToLower(path.Ext(name)))
-}
-
-func includeGlobs(settings native.DirectorySettings, manifests []string) []string {
-	var globs []string
-	for _, pattern := range translate(cmp.Or(settings.Include, "*"), settings.Recurse) {
-		if !settings.DisableExtensionFilter && (strings.HasSuffix(pattern, "*") || strings.HasSuffix(pattern, "*}")) {
-			pattern += manifestExtensions
-		}
-		if !strings.HasSuffix(pattern, ".jsonnet") {
-			globs = append(globs, pattern)
-		}
+		yamlnode.Set(fields, "files", yamlnode.FlowList(wanted))
+		return fields
 	}
 	// A glob that matches nothing is an error, but an alternative within one is not.
-	for _, pattern := range globs {
-		if !slices.ContainsFunc(manifests, func(name string) bool { return matchesAny([]string{pattern}, name) }) {
-			return []string{"{" + strings.Join(globs, ",") + "}"}
+	if len(include) > 1 && slices.ContainsFunc(include, func(pattern string) bool {
+		return !slices.ContainsFunc(wanted, func(name string) bool { return matchesAny([]string{pattern}, name) })
+	}) {
+		include = []string{"{" + strings.Join(include, ",") + "}"}
+	}
+	yamlnode.Set(fields, "files", yamlnode.FlowList(include))
+	if len(wanted) == 0 {
+		yamlnode.Set(fields, "ignoreMissingFiles", yamlnode.Of(true))
+	}
+	if len(exclude) > 0 {
+		yamlnode.Set(fields, "exclude", yamlnode.FlowList(exclude))
+	}
+	return fields
+}
+
+// includeGlobs shares the source's include between the plain files and the jsonnet ones.
+func includeGlobs(settings native.DirectorySettings) (plain, programs []string) {
+	for _, pattern := range translate(cmp.Or(settings.Include, "*"), settings.Recurse) {
+		switch {
+		case strings.HasSuffix(pattern, ".jsonnet"):
+			programs = append(programs, pattern)
+		case !strings.HasSuffix(pattern, "*") && !strings.HasSuffix(pattern, "*}"):
+			plain = append(plain, pattern)
+		case settings.DisableExtensionFilter:
+			plain, programs = append(plain, pattern), append(programs, pattern+".jsonnet")
+		default:
+			plain, programs = append(plain, pattern+manifestExtensions), append(programs, pattern+".jsonnet")
 		}
 	}
-	return globs
+	return plain, programs
 }
 
 // translate turns a pattern of Argo CD into globs in which only ** crosses folders.
@@ -166,13 +174,4 @@ func matchesAny(globs []string, name string) bool {
 		matched, _ := doublestar.Match(pattern, name)
 		return matched
 	})
-}
-
-func (m *migration) jsonnet(files listing) native.Stage {
-	globs := translate("*.jsonnet", files.Recurse)
-	if files.Include != "" || files.Exclude != "" || slices.ContainsFunc(files.Others, func(name string) bool { return matchesAny(globs, name) }) {
-		globs = files.programs
-		m.note(fault.New("the chain lists today's jsonnet files").Hint("add new ones to it"))
-	}
-	return m.Jsonnet(files.Listing, globs)
 }

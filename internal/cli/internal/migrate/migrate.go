@@ -90,8 +90,8 @@ func New(ctx context.Context, checkout *local.Checkout, engine Engine, options O
 	if branch := checkout.EnvironmentBranch(ctx, p.revisions); branch != "" {
 		checkout.LeaveDefaultBranch()
 		p.neighbours = p.findNeighbours(ctx)
-		plan.Notes = append(plan.Notes, fault.New("the work tree comes from the branch %q, which an Application follows, so the apps of the default branch are read from git", branch).
-			Hint("their chains go inline; for chain files, migrate them on the default branch"))
+		plan.Notes = append(plan.Notes, fault.New("the work tree comes from the branch %q, which an Application follows, so the default branch is read from git", branch).
+			Hint("the chains of its apps go inline; for chain files, migrate them on the default branch"))
 	}
 	p.overlays = p.findOverlays(ctx)
 	documents, subjects, err := p.read(plan)

@@ -57,9 +57,7 @@ func (p *planner) findNeighbours(ctx context.Context) neighbours {
 			if source.Chart != "" || !p.checkout.StandsFor(source.RepoURL) {
 				continue
 			}
-			if !slices.Contains(found.revisions, source.TargetRevision) {
-				found.revisions = append(found.revisions, source.TargetRevision)
-			}
+			found.revisions = append(found.revisions, source.TargetRevision)
 			if app.Renders(source) {
 				found.users[found.behindLinks(path.Join(".", source.Path))]++
 			}

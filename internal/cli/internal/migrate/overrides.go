@@ -77,18 +77,18 @@ func (m *migration) leaveOverridesBehind(stages []native.Stage) error {
 			stage.Fields.Content = append([]*yaml.Node{yamlnode.Of("path"), folder}, stage.Fields.Content...)
 		case "jsonnet":
 			yamlnode.Set(stage.Fields, "libs", &yaml.Node{Kind: yaml.SequenceNode, Content: append([]*yaml.Node{folder}, field("libs").Content...)})
-		case "manifests":
-			if len(field("files").Content) == 0 {
-				yamlnode.Set(stage.Fields, "files", yamlnode.FlowList([]string{"*" + manifestExtensions}))
-			}
 		}
 		fromRoot(literal, slices.Concat(field("files").Content, field("exclude").Content)...)
 		fromRoot(asItIs, slices.Concat(field("valueFiles").Content, field("components").Content,
 			each(field("fileParameters"), "path"), each(field("patches"), "path"))...)
 	}
 	for _, file := range m.overrides {
-		m.note(fault.New("%s has gone into the chain, and the source moves out of its folder", file).
-			Hint("delete it only once every Application that it applies to has been switched in the cluster"))
+		moved := fault.New("%s has gone into the chain, and the source moves out of its folder", file)
+		if path.Base(file) == application.SharedOverrides && m.isShared(m.Dir) {
+			m.note(moved.Hint("keep it: other Applications may render that folder, and one on the direct way goes on reading it"))
+		} else {
+			m.note(moved.Hint("delete it once the Application has been switched in the cluster"))
+		}
 	}
 	return m.moveTo(m.Source, m.files, true)
 }

@@ -58,7 +58,11 @@ func (s *subject) newMigration(ctx context.Context, app application.Application,
 	}
 	m.Source, m.Written, m.Dir = s.template.Sources[index], s.entry.source(index), path.Join(".", app.Sources[index].Path)
 	m.Expand = func(field, text string) string { return m.expand(field, text, toolVariables()) }
-	m.lack = m.findFiles()
+	if m.lack = m.findFiles(); m.files == s.checkout {
+		if why := s.checkout.Drift(ctx, app.Sources[index], m.Dir); why != nil {
+			m.Leftovers = append(m.Leftovers, why)
+		}
+	}
 	return m
 }
 

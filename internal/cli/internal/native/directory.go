@@ -102,24 +102,24 @@ func (t *Translation) Directory() ([]Stage, error) {
 		if length < 0 {
 			length = len(rest)
 		}
-		if IsJsonnet(rest[0]) {
-			stages = append(stages, t.Jsonnet(listing, rest[:length]))
+		if files := yamlnode.Of(map[string][]string{"files": rest[:length]}); IsJsonnet(rest[0]) {
+			stages = append(stages, t.Jsonnet(listing, files))
 		} else {
-			stages = append(stages, Stage{"manifests", yamlnode.Of(map[string][]string{"files": rest[:length]})})
+			stages = append(stages, Stage{"manifests", files})
 		}
 		rest = rest[length:]
 	}
 	return stages, err
 }
 
-// Jsonnet returns the stage that evaluates the files or globs with the source's settings.
-func (t *Translation) Jsonnet(listing Listing, files []string) Stage {
+// Jsonnet returns the stage that evaluates files with the source's settings. selection is the fields that choose them.
+func (t *Translation) Jsonnet(listing Listing, selection *yaml.Node) Stage {
 	var written *yaml.Node
 	if t.Written != nil {
 		written = yamlnode.Get(t.Written, "directory")
 	}
-	fields := t.settings("jsonnet", listing.Jsonnet, written, reflect.TypeFor[jsonnet.Config](), "files", "ignoreMissingFiles")
-	fields.Content = append([]*yaml.Node{yamlnode.Of("files"), yamlnode.FlowList(files)}, fields.Content...)
+	fields := t.settings("jsonnet", listing.Jsonnet, written, reflect.TypeFor[jsonnet.Config](), "files", "ignoreMissingFiles", "exclude")
+	fields.Content = slices.Concat(selection.Content, fields.Content)
 	for _, variable := range slices.Concat(yamlnode.Get(fields, "extVars").Content, yamlnode.Get(fields, "tlas").Content) {
 		t.expand("the jsonnet variable "+yamlnode.Get(variable, "name").Value, yamlnode.Get(variable, "value"))
 	}
