@@ -1,6 +1,7 @@
 package chain
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -126,5 +127,12 @@ func (f folder) Missing(what, written string) *fault.Error {
 // IsChainFile reports whether a name of the working copy is a chain file or one of the chain's var files,
 // which no glob or folder gives to a stage.
 func (f folder) IsChainFile(name string) bool {
-	return slices.Contains(f.chainFiles, name) || slices.Contains(f.varFiles, name) || rendering.IsChainFileName(path.Base(name))
+	return slices.Contains(f.chainFiles, name) || slices.Contains(f.varFiles, name) ||
+		rendering.IsChainFileName(path.Base(name)) && !f.isOfAnotherAPI(name)
+}
+
+// isOfAnotherAPI is true of a manifest that only has a chain file's name.
+func (f folder) isOfAnotherAPI(name string) bool {
+	data, _ := text.Read(f.Files.Peek, name)
+	return bytes.Contains(data, []byte("apiVersion")) && !bytes.Contains(data, []byte(path.Dir(APIVersion)+"/"))
 }

@@ -16,7 +16,7 @@ import (
 // In doublestar.Glob all of them do, or none.
 func matchAsShell(f folder, pattern string) ([]string, error) {
 	w := globWalk{files: f.Files, found: map[string]bool{}}
-	for alternative := range withoutBraces(pattern) {
+	for alternative := range WithoutBraces(pattern) {
 		if !path.IsAbs(pattern) {
 			alternative = "./" + alternative // or {,a}/b would start at the root
 		}
@@ -96,15 +96,15 @@ func unlessMissing(err error) error {
 	return err
 }
 
-// withoutBraces yields the globs that a valid one stands for: a{b,c} gives ab and ac.
-func withoutBraces(pattern string) iter.Seq[string] {
+// WithoutBraces yields the globs that a valid one stands for: a{b,c} gives ab and ac.
+func WithoutBraces(pattern string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		before, choices, after := cutBraces(pattern)
 		if choices == nil {
 			yield(pattern)
 		}
 		for _, choice := range choices {
-			for plain := range withoutBraces(before + choice + after) {
+			for plain := range WithoutBraces(before + choice + after) {
 				if !yield(plain) {
 					return
 				}

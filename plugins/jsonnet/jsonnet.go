@@ -13,8 +13,10 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"argocd-chain/chain"
+	"argocd-chain/chain/argocd"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/object"
+	"argocd-chain/chain/text"
 )
 
 // Kind is the jsonnet stage.
@@ -29,9 +31,10 @@ type Config struct {
 	Files []string `json:"files" doc:"Programs or globs; each gives an object or a list of objects. The default is *.jsonnet."`
 	chain.OptionalFiles
 	chain.ExcludedFiles
-	ExtVars []Variable `json:"extVars" doc:"External variables, for std.extVar."`
-	TLAs    []Variable `json:"tlas" doc:"Top-level arguments, for a program that is a function."`
-	Libs    []string   `json:"libs" doc:"Folders in which imports are looked for; the last one first."`
+	SkipMarked bool       `json:"skipMarked" doc:"Leaves out a program that holds +argocd:skip-file-rendering, as Argo CD does."`
+	ExtVars    []Variable `json:"extVars" doc:"External variables, for std.extVar."`
+	TLAs       []Variable `json:"tlas" doc:"Top-level arguments, for a program that is a function."`
+	Libs       []string   `json:"libs" doc:"Folders in which imports are looked for; the last one first."`
 }
 
 // Variable is an external variable or a top-level argument.
@@ -57,7 +60,7 @@ func (c *Config) Run(ctx context.Context, step *chain.Step) ([]object.Object, er
 		patterns = []string{"*.jsonnet"}
 	}
 	programs, err := c.GlobFiles(step, patterns)
-	programs = slices.DeleteFunc(programs, func(name string) bool { return c.Excludes(step, name) })
+	programs = slices.DeleteFunc(programs, func(name string) bool { return c.Excludes(step, name) || c.SkipMarked && isMarked(step, name) })
 	if err == nil && len(programs) == 0 {
 		return nil, nil
 	}
@@ -83,6 +86,11 @@ func (c *Config) Run(ctx context.Context, step *chain.Step) ([]object.Object, er
 		objects = append(objects, found...)
 	}
 	return objects, nil
+}
+
+func isMarked(step *chain.Step, name string) bool {
+	data, _ := text.Read(step.Files.Peek, name) // evaluating it reports a file that cannot be read
+	return bytes.Contains(data, []byte(argocd.SkipMark))
 }
 
 func (c *Config) newVM(imports jsonnet.Importer, traced *traces) *jsonnet.VM {

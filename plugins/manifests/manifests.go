@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"argocd-chain/chain"
+	"argocd-chain/chain/argocd"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/object"
 	"argocd-chain/chain/text"
@@ -29,9 +30,6 @@ type Config struct {
 	chain.OptionalFiles
 	chain.ExcludedFiles
 }
-
-// SkipMark is Argo CD's way of keeping a file out of a directory source.
-const SkipMark = "+argocd:skip-file-rendering"
 
 // Check implements chain.Stage.
 func (c *Config) Check(checker *chain.Checker) chain.Role {
@@ -102,7 +100,7 @@ func read(step *chain.Step, name string, isNamed bool) ([]object.Object, error) 
 	}
 	// Such as .sops.yaml and .argocd-source.yaml.
 	isSettings := strings.HasPrefix(path.Base(name), ".") && !bytes.Contains(data, []byte("apiVersion"))
-	if !isNamed && (isSettings || bytes.Contains(data, []byte(SkipMark))) {
+	if !isNamed && (isSettings || bytes.Contains(data, []byte(argocd.SkipMark))) {
 		return nil, nil
 	}
 	step.Files.Mark(name, workcopy.UseContent)
@@ -110,7 +108,7 @@ func read(step *chain.Step, name string, isNamed bool) ([]object.Object, error) 
 	if err != nil {
 		e := fault.From(fault.Within(err, "%s", shown))
 		if !isNamed && e.Code == fault.NotAnObject {
-			e = e.Hint("if the file is no manifest, list the others under files, or put # %s in it", SkipMark)
+			e = e.Hint("if the file is no manifest, list the others under files, or put # %s in it", argocd.SkipMark)
 		}
 		return nil, e
 	}

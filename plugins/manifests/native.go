@@ -8,6 +8,7 @@ import (
 	"path"
 
 	"argocd-chain/chain"
+	"argocd-chain/chain/argocd"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/object"
 	"argocd-chain/chain/text"
@@ -37,7 +38,7 @@ func (c *Config) readNative(step *chain.Step) ([]object.Object, error) {
 // ParseNative reads a file as Argo CD's directory source does. That passes over a YAML file
 // that does not look like a manifest, and fails on the others' errors.
 func ParseNative(name string, data []byte) ([]object.Object, error) {
-	if data = text.Decode(data); bytes.Contains(data, []byte(SkipMark)) {
+	if data = text.Decode(data); bytes.Contains(data, []byte(argocd.SkipMark)) {
 		return nil, nil
 	}
 	if path.Ext(name) == ".json" {

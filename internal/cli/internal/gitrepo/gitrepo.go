@@ -3,6 +3,7 @@ package gitrepo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -49,12 +50,14 @@ func (r Repo) Origin(ctx context.Context) string {
 	return origin
 }
 
-// RemoteURLs lists the URLs of all remotes, such as a fork's upstream.
-func (r Repo) RemoteURLs(ctx context.Context) (urls []string) {
+// Remotes gives the URL of each remote by its name, such as a fork's upstream.
+func (r Repo) Remotes(ctx context.Context) map[string]string {
+	urls := map[string]string{}
 	settings, _ := r.git(ctx, nil, "config", "--get-regexp", `^remote\..*\.url$`) // it fails if there is none
 	for line := range strings.Lines(settings) {
-		_, address, _ := strings.Cut(strings.TrimSpace(line), " ")
-		urls = append(urls, address)
+		key, address, _ := strings.Cut(strings.TrimSpace(line), " ")
+		name := strings.TrimSuffix(strings.TrimPrefix(key, "remote."), ".url")
+		urls[name] = cmp.Or(urls[name], address) // git fetches from the first
 	}
 	return urls
 }

@@ -101,6 +101,18 @@ func (v Revisions) DefaultTip() (commit string) {
 	return commit
 }
 
+// Fetched returns the tip of a remote's branch, or "". If the remote's default branch is not known, HEAD is the current one.
+func (v Revisions) Fetched(remote, revision string) (commit string) {
+	names := []string{strings.TrimPrefix(revision, localBranches)}
+	if IsHead(revision) {
+		names = slices.Concat([]string{"HEAD"}, v.defaults(), []string{v.Current})
+	}
+	for _, name := range names {
+		commit = cmp.Or(commit, v.commits[remoteBranches+remote+"/"+name])
+	}
+	return commit
+}
+
 // Resolve returns the commit that Argo CD would take for a targetRevision, or "".
 // A range of versions looks only at the tags that start with tagPrefix.
 func (v Revisions) Resolve(ctx context.Context, revision, tagPrefix string) string {

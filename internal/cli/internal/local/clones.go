@@ -23,6 +23,8 @@ type clones struct {
 	home  *clone
 	// byURL is by normalised URL.
 	byURL map[string]*clone
+	// remotes is the URL of each of home's, by name.
+	remotes map[string]string
 	// isAnyURL says that nothing tells which repository home is, so that it stands for all.
 	isAnyURL bool
 
@@ -61,7 +63,8 @@ func newClones(ctx context.Context, c *Checkout) (*clones, error) {
 	all := &clones{owner: c, home: newClone(ctx, c), byURL: map[string]*clone{}, located: map[place]func() (*Checkout, *fault.Error){}}
 	urls := []string{c.options.RepoURL, c.Origin}
 	if repo, found := gitrepo.Find(c.Root); found && c.options.App != "" && c.temporary == "" {
-		urls = append(urls, repo.RemoteURLs(ctx)...)
+		all.remotes = repo.Remotes(ctx)
+		urls = slices.AppendSeq(urls, maps.Values(all.remotes))
 	}
 	for _, url := range urls {
 		all.byURL[normalized(url)] = all.home

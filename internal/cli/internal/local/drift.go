@@ -3,6 +3,7 @@ package local
 import (
 	"cmp"
 	"context"
+	"maps"
 	"path"
 	"slices"
 	"sync"
@@ -27,11 +28,29 @@ func (l *fileLists) get(question string, ask func() []string) []string {
 	return l.answers[question]
 }
 
-func firstWithin(dir string, names []string) string {
-	if i := slices.IndexFunc(names, func(name string) bool { return Within(dir, name) }); i >= 0 {
+// firstAbout finds a file in a folder, or a submodule that holds it.
+func firstAbout(dir string, names []string) string {
+	if i := slices.IndexFunc(names, func(name string) bool { return Within(dir, name) || Within(name, dir) }); i >= 0 {
 		return names[i]
 	}
 	return ""
+}
+
+func (c *clone) folder() gitrepo.Folder { return gitrepo.Folder(c.workTree.Root) }
+
+func (c *clone) uncommitted(ctx context.Context) []string {
+	return c.lists.get("uncommitted", func() []string { return c.folder().Uncommitted(ctx) })
+}
+
+// tipFor returns the commit that Argo CD had for a source's branch when the clone last fetched.
+func (all *clones) tipFor(ctx context.Context, source application.Source) string {
+	known, remote := all.home.revisions(), "origin"
+	for _, name := range slices.Sorted(maps.Keys(all.remotes)) {
+		if SameRepository(all.remotes[name], source.RepoURL) && !SameRepository(all.remotes[remote], source.RepoURL) {
+			remote = name
+		}
+	}
+	return cmp.Or(known.Fetched(remote, source.TargetRevision), known.Resolve(ctx, source.TargetRevision, ""), "HEAD")
 }
 
 // Drift says why the work tree's folder may not be what Argo CD has for a source that follows it.
@@ -41,21 +60,19 @@ func (c *Checkout) Drift(ctx context.Context, source application.Source, dir str
 	if home.repo == "" {
 		return nil
 	}
-	tip := home.revisions().Resolve(ctx, source.TargetRevision, "")
-	incoming := home.lists.get("incoming "+tip, func() []string { return gitrepo.Incoming(ctx, c.Root, tip) })
-	if name := firstWithin(dir, incoming); name != "" {
+	tip := c.clones.tipFor(ctx, source)
+	incoming := home.lists.get("incoming "+tip, func() []string { return home.folder().Incoming(ctx, tip) })
+	if name := firstAbout(dir, incoming); name != "" {
 		return fault.New("its branch has a change to %s that the work tree lacks", name).Hint("pull or merge that branch, and migrate again")
 	}
-	if name := firstWithin(dir, home.lists.get("left out", func() []string { return gitrepo.LeftOut(ctx, c.Root) })); name != "" {
+	if name := firstAbout(dir, home.lists.get("left out", func() []string { return home.folder().LeftOut(ctx) })); name != "" {
 		return fault.New("the sparse checkout lacks %s", name).Hint("check out the whole folder, and migrate again")
 	}
 	const overrides = ".argocd-source*.yaml"
-	uncommitted := home.lists.get("uncommitted", func() []string {
-		return slices.Concat(gitrepo.ChangedSince(ctx, c.Root, "HEAD"), gitrepo.Untracked(ctx, c.Root, overrides))
-	})
-	for _, name := range uncommitted {
-		if isOverride, _ := path.Match(overrides, path.Base(name)); isOverride && path.Dir(name) == dir {
-			return fault.New("%s is not as it was committed, so Argo CD has other settings", name).Hint("commit and push it, or undo the change")
+	untracked := home.lists.get("untracked", func() []string { return home.folder().Untracked(ctx, overrides) })
+	for _, name := range slices.Concat(home.uncommitted(ctx), untracked) {
+		if isOverride, _ := path.Match(overrides, path.Base(name)); isOverride && path.Dir(name) == dir || Within(name, dir) {
+			return fault.New("%s is not as it was committed, so Argo CD may have other settings", name).Hint("commit and push it, or undo the change")
 		}
 	}
 	return nil
@@ -64,7 +81,7 @@ func (c *Checkout) Drift(ctx context.Context, source application.Source, dir str
 // EditUnseen marks the note that a source was rendered without a change of the work tree.
 const EditUnseen fault.Code = "edit-unseen"
 
-// unseenEdit returns a file of a folder that the work tree has changed, for a source that is read from another branch.
+// unseenEdit returns a file of a folder with an edit that is not pushed, for a source that is read from another branch.
 func (c *Checkout) unseenEdit(ctx context.Context, source application.Source, dir string) string {
 	home, base := c.clones.home, c.options.Base
 	if home.repo == "" || !gitrepo.IsHead(base) || !c.StandsFor(source.RepoURL) {
@@ -74,17 +91,8 @@ func (c *Checkout) unseenEdit(ctx context.Context, source application.Source, di
 	if tip == "" {
 		return ""
 	}
-	sinceLeaving := func(commit string) []string {
-		return home.lists.get("since leaving "+commit, func() []string {
-			return gitrepo.ChangedSince(ctx, home.workTree.Root, home.repo.MergeBase(ctx, commit, "HEAD"))
-		})
-	}
-	// What the default branch has is no edit of ours.
-	defaultTip := cmp.Or(home.revisions().DefaultTip(), tip)
-	for _, name := range sinceLeaving(tip) {
-		if Within(dir, name) && slices.Contains(sinceLeaving(defaultTip), name) {
-			return name
-		}
-	}
-	return ""
+	unpushed := home.lists.get("unpushed "+tip, func() []string {
+		return home.folder().Unpushed(ctx, tip, cmp.Or(home.revisions().DefaultTip(), tip))
+	})
+	return cmp.Or(firstAbout(dir, home.uncommitted(ctx)), firstAbout(dir, unpushed))
 }

@@ -9,10 +9,7 @@ import (
 	"argocd-chain/internal/cli/internal/native"
 	"argocd-chain/internal/cli/internal/terminal"
 	"argocd-chain/internal/cli/internal/yamlnode"
-	"argocd-chain/plugins/manifests"
 )
-
-const skipMark = manifests.SkipMark
 
 // chainText writes out stages, whose strings hold markers. Comments on the tool settings
 // of the source as written, which leave the Application, are kept.

@@ -75,7 +75,7 @@ func (m *migration) ownName() string {
 // marked keeps directory sources from taking a chain file for a manifest.
 func (m *migration) marked(file string, body []byte) []byte {
 	if dir := path.Dir(file); m.amongManifests || dir != m.Dir || m.isWithinAnother(dir) {
-		return slices.Concat([]byte("# "+skipMark+"\n"), body)
+		return slices.Concat([]byte("# "+argocd.SkipMark+"\n"), body)
 	}
 	return body
 }

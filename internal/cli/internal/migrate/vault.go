@@ -64,7 +64,7 @@ func (m *migration) vaultPlugin() ([]native.Stage, error) {
 		}
 	default:
 		m.amongManifests, m.mustInline = true, true // the plugin would take a chain file for a manifest
-		yamlnode.Set(renderer, "files", yamlnode.FlowList([]string{"**/*" + manifestExtensions}))
+		yamlnode.Set(renderer, "files", yamlnode.FlowList([]string{"**/*." + anyOf(plainExtensions)}))
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if strings.HasPrefix(name, "AVP_") || strings.HasPrefix(name, "VAULT_") {

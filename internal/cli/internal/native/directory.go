@@ -15,11 +15,11 @@ import (
 	"github.com/gobwas/glob"
 	"go.yaml.in/yaml/v3"
 
+	"argocd-chain/chain/argocd"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/text"
 	"argocd-chain/internal/cli/internal/yamlnode"
 	"argocd-chain/plugins/jsonnet"
-	"argocd-chain/plugins/manifests"
 )
 
 // DirectorySettings is spec.source.directory.
@@ -34,7 +34,7 @@ type DirectorySettings struct {
 // Listing is the files of a directory source, by path from its folder and in Argo CD's order.
 type Listing struct {
 	DirectorySettings
-	// Chosen are those that Argo CD reads, and Others the rest.
+	// Chosen are those that Argo CD reads, and Others the rest. A jsonnet file that it skips for its mark is in neither.
 	Chosen, Others []string
 }
 
@@ -62,8 +62,11 @@ func (t *Translation) List() (Listing, error) {
 			return nil
 		}
 		name := strings.TrimPrefix(file, t.Dir+"/")
+		if t.isMarkedProgram(file) {
+			return nil
+		}
 		if (listing.DisableExtensionFilter || slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(file))) &&
-			(listing.Include == "" || isIncluded(name)) && (listing.Exclude == "" || !isExcluded(name)) && !t.isPassedOver(file, entry) {
+			(listing.Include == "" || isIncluded(name)) && (listing.Exclude == "" || !isExcluded(name)) && !t.leadsToNoFile(file, entry) {
 			listing.Chosen = append(listing.Chosen, name)
 		} else {
 			listing.Others = append(listing.Others, name)
@@ -79,18 +82,21 @@ func matcher(pattern string) func(name string) bool {
 	return func(name string) bool { return err == nil && compiled.Match(name) }
 }
 
-// isPassedOver is true of a link that leads to no file, and of a marked jsonnet file. The manifests stage looks for the mark itself.
-func (t *Translation) isPassedOver(file string, entry fs.DirEntry) bool {
-	if !entry.Type().IsRegular() {
-		if info, err := t.Files.Stat(file); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-			return true
-		}
+func (t *Translation) leadsToNoFile(file string, entry fs.DirEntry) bool {
+	if entry.Type().IsRegular() {
+		return false
 	}
+	info, err := t.Files.Stat(file)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular()
+}
+
+// isMarkedProgram is for jsonnet alone. The manifests stage looks for the mark itself.
+func (t *Translation) isMarkedProgram(file string) bool {
 	if !IsJsonnet(file) {
 		return false
 	}
 	data, _ := text.Read(t.Files.ReadFile, file) // the render reports a file that cannot be read
-	return bytes.Contains(data, []byte(manifests.SkipMark))
+	return bytes.Contains(data, []byte(argocd.SkipMark))
 }
 
 // Directory translates the source into stages that name today's files, in Argo CD's order.
@@ -118,7 +124,7 @@ func (t *Translation) Jsonnet(listing Listing, selection *yaml.Node) Stage {
 	if t.Written != nil {
 		written = yamlnode.Get(t.Written, "directory")
 	}
-	fields := t.settings("jsonnet", listing.Jsonnet, written, reflect.TypeFor[jsonnet.Config](), "files", "ignoreMissingFiles", "exclude")
+	fields := t.settings("jsonnet", listing.Jsonnet, written, reflect.TypeFor[jsonnet.Config](), "files", "ignoreMissingFiles", "exclude", "skipMarked")
 	fields.Content = slices.Concat(selection.Content, fields.Content)
 	for _, variable := range slices.Concat(yamlnode.Get(fields, "extVars").Content, yamlnode.Get(fields, "tlas").Content) {
 		t.expand("the jsonnet variable "+yamlnode.Get(variable, "name").Value, yamlnode.Get(variable, "value"))
