@@ -68,6 +68,7 @@ func (e *Engine) Run(ctx context.Context, base fs.FS, request rendering.Request)
 		err = r.runAfter(ctx, &outcome)
 	} else if r.base, err = r.sentFiles(ctx, base); err == nil {
 		files := workcopy.New(r.base)
+		files.Withhold(request.Preview.Withheld)
 		err = r.runApp(ctx, folder{Files: files, Dir: r.request.Dir}, &outcome)
 		if outcome.Reads = files.Reads(); request.Preview.Chart != (rendering.Chart{}) {
 			outcome.Reads = []workcopy.Read{{Op: workcopy.OpStat, Path: "."}} // the others were the chart's

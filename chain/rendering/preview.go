@@ -17,6 +17,8 @@ type Preview struct {
 
 	// Added is files, by name from the root, that count as part of the repository.
 	Added map[string][]byte
+	// Withheld is folders, by name from the root, that no program gets.
+	Withheld []string
 	// ListNeeds lets the render fetch what the policy does not list, and asks for Outcome.Needs.
 	ListNeeds bool
 }

@@ -21,8 +21,9 @@ type FS struct {
 	base *recorder
 	// overlay holds what was written or removed, by folder and then by name. A
 	// folder in it hides whatever the base has there.
-	overlay map[string]map[string]*entry
-	usage   *Usage
+	overlay  map[string]map[string]*entry
+	usage    *Usage
+	withheld map[string]bool
 }
 
 // entry is an immutable part of the overlay.
@@ -44,7 +45,7 @@ func (f *FS) Fork() *FS {
 	for dir, entries := range f.overlay {
 		overlay[dir] = maps.Clone(entries)
 	}
-	return &FS{base: f.base, overlay: overlay, usage: f.usage}
+	return &FS{base: f.base, overlay: overlay, usage: f.usage, withheld: f.withheld}
 }
 
 func (f *FS) written(real string) *entry {
@@ -235,7 +236,7 @@ func (f *FS) readDir(op Op, name string) ([]fs.DirEntry, error) {
 	written := f.overlay[real]
 	entries := make([]fs.DirEntry, 0, len(below)+len(written))
 	for _, e := range below {
-		if written[e.Name()] == nil {
+		if written[e.Name()] == nil && (op != OpHandOver || !f.isWithheld(path.Join(real, e.Name()))) {
 			entries = append(entries, dirEntry{fs: f, dir: real, name: e.Name(), mode: e.Type()})
 		}
 	}

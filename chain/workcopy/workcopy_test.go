@@ -112,6 +112,17 @@ func TestForkKeepsItsWritesAndReportsChanges(t *testing.T) {
 	}
 }
 
+func TestAWithheldFolderIsExportedWithOnlyWhatWasWritten(t *testing.T) {
+	files := workcopy.New(chaintest.Files{"kept": "0", "out/old": "1", "out/deep/old": "2", "out/other/old": "3", "unused/old": "4"}.FS())
+	files.Withhold([]string{"out", "unused"})
+	must(t, files.WriteFile("out/deep/new", []byte("5")))
+	dir := t.TempDir()
+	must(t, files.Fork().Export(dir))
+	if got, want := listing(t, workcopy.New(os.DirFS(dir))), "kept=0 out/ out/deep/ out/deep/new=5"; got != want {
+		t.Errorf("it holds %s, want %s", got, want)
+	}
+}
+
 func TestExportMakesProgramsExecutable(t *testing.T) {
 	dir := t.TempDir()
 	must(t, workcopy.New(chaintest.Files{"script": "#!/bin/sh\n", "data": "x"}.FS()).Export(dir))

@@ -87,7 +87,7 @@ func (f *FS) replaceDir(source fs.FS, dir string) error {
 
 func (f *FS) replaceEntry(source fs.FS, name string, mode fs.FileMode) error {
 	found, missing := f.lstat(name)
-	sameType := missing == nil && found.mode == mode
+	sameType := missing == nil && found.mode == mode && !f.isWithheld(name)
 	switch mode {
 	case fs.ModeDir:
 		if !sameType {

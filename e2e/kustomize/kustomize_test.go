@@ -128,8 +128,9 @@ echo " data: {word: $(sed -n 's/^word: //p' "$1"), file: $(cat "$KUSTOMIZE_PLUGI
 }
 
 func TestContainerFunctionExample(t *testing.T) {
-	dir := filepath.Join(harness.Root(), "examples", "kustomize-function")
-	objects := harness.Run(t, dir, "render", "--root", harness.Root(), "--name", "shop", "--policy", "policy.yaml", "--project", "shop").Objects(t)
+	repo := harness.NewRepo(t, harness.Files{})
+	repo.Copy(t, "examples", filepath.Join(harness.Root(), "examples"))
+	objects := harness.Run(t, filepath.Join(repo.Dir, "examples", "kustomize-function"), "render", "--root", repo.Dir, "--name", "shop", "--policy", "policy.yaml", "--project", "shop").Objects(t)
 	if got := objects.Field(t, "Deployment/shop", "spec", "template", "spec", "containers", 0, "image"); got != "mirror.example.com/nginx:1.27" {
 		t.Errorf("the image is %v", got)
 	}

@@ -46,7 +46,7 @@ func (f *fileComparer) sameInputs(base local.App, head local.Result) bool {
 
 // whatMatters leaves out the revision, which each commit has its own of, unless the render read it.
 func whatMatters(request rendering.Request, outcome rendering.Outcome) rendering.Request {
-	request.StandIns, request.Env = false, maps.Clone(request.Env)
+	request.StandIns, request.Preview.Withheld, request.Env = false, nil, maps.Clone(request.Env)
 	maps.DeleteFunc(request.Env, func(name, _ string) bool {
 		return strings.HasPrefix(name, argocd.EnvRevision) && !slices.Contains(outcome.EnvRead, name)
 	})

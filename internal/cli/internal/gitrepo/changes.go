@@ -35,11 +35,23 @@ func (f Folder) Unpushed(ctx context.Context, others ...string) []string {
 }
 
 // Uncommitted lists the tracked files that are not as in HEAD. Unlike `git diff`, it leaves the index alone.
-func (f Folder) Uncommitted(ctx context.Context) (names []string) {
+func (f Folder) Uncommitted(ctx context.Context) []string {
+	return f.status(ctx, func(string) bool { return true }, "--untracked-files=no")
+}
+
+// IgnoredFolders lists the outermost folders that git ignores whole.
+func (f Folder) IgnoredFolders(ctx context.Context) []string {
+	isIgnoredFolder := func(entry string) bool { return strings.HasPrefix(entry, "!! ") && strings.HasSuffix(entry, "/") }
+	return f.status(ctx, isIgnoredFolder, "--untracked-files=normal", "--ignored=matching", "--ignore-submodules")
+}
+
+func (f Folder) status(ctx context.Context, isWanted func(entry string) bool, options ...string) (names []string) {
 	top, _ := Find(string(f))
-	for _, entry := range f.names(ctx, "status", "-z", "--porcelain", "--no-renames", "--untracked-files=no", "--", ".") {
-		name, _ := filepath.Rel(string(f), filepath.Join(string(top), entry[len("XY "):])) // both are absolute
-		names = append(names, name)
+	for _, entry := range f.names(ctx, slices.Concat([]string{"status", "-z", "--porcelain", "--no-renames"}, options, []string{"--", "."})...) {
+		if isWanted(entry) {
+			name, _ := filepath.Rel(string(f), filepath.Join(string(top), entry[len("XY "):])) // both are absolute
+			names = append(names, name)
+		}
 	}
 	return names
 }

@@ -83,6 +83,9 @@ func (w *sourceWork) run(ctx context.Context) (err error) {
 		return w.translate(ctx)
 	}
 	w.part.Request.Vars = w.from.options.Vars
+	if w.Files != nil {
+		w.part.Request.Preview.Withheld = w.part.Checkout.ignoredOutside(ctx, w.Dir)
+	}
 	if err := w.setChainFile(); err != nil {
 		return err
 	}

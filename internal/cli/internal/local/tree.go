@@ -116,3 +116,14 @@ func (c *Checkout) listDisk(folder string) (gitrepo.Listing, error) {
 		return nil
 	})
 }
+
+// ignoredOutside lists the ignored folders that are neither in an app's folder nor around it. Argo CD has
+// none of them, and one such as node_modules would take minutes to copy for a program.
+func (c *Checkout) ignoredOutside(ctx context.Context, dir string) []string {
+	home := c.clones.home
+	if home.repo == "" || c.Root != home.workTree.Root {
+		return nil
+	}
+	ignored := home.lists.get("ignored", func() []string { return home.folder().IgnoredFolders(ctx) })
+	return slices.DeleteFunc(slices.Clone(ignored), func(folder string) bool { return Within(dir, folder) || Within(folder, dir) })
+}
