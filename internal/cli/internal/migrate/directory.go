@@ -38,7 +38,7 @@ func (m *migration) directory() ([]native.Stage, error) {
 	if len(files.ignored) > 0 {
 		m.note(fault.New("Argo CD ignores %s, where there is no object, so the chain excludes that too", strings.Join(files.ignored, ", ")))
 	}
-	if hasVariable(files.Include+files.Exclude) || strings.Contains(files.Include+files.Exclude, "{{") && m.owner.spec.IsSet {
+	if m.owner.spec.IsSet && strings.Contains(files.Include+files.Exclude, "{{") {
 		return nil, fault.New("its include or exclude has an expression, whose value a chain would take for another kind of glob").
 			Hint("write its chain by hand")
 	}
