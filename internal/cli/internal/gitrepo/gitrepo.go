@@ -3,7 +3,6 @@ package gitrepo
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"net/url"
@@ -50,14 +49,14 @@ func (r Repo) Origin(ctx context.Context) string {
 	return origin
 }
 
-// Remotes gives the URL of each remote by its name, such as a fork's upstream.
-func (r Repo) Remotes(ctx context.Context) map[string]string {
-	urls := map[string]string{}
+// Remotes gives the URLs of each remote by its name, such as a fork's upstream. Git fetches from the first.
+func (r Repo) Remotes(ctx context.Context) map[string][]string {
+	urls := map[string][]string{}
 	settings, _ := r.git(ctx, nil, "config", "--get-regexp", `^remote\..*\.url$`) // it fails if there is none
 	for line := range strings.Lines(settings) {
 		key, address, _ := strings.Cut(strings.TrimSpace(line), " ")
 		name := strings.TrimSuffix(strings.TrimPrefix(key, "remote."), ".url")
-		urls[name] = cmp.Or(urls[name], address) // git fetches from the first
+		urls[name] = append(urls[name], address)
 	}
 	return urls
 }

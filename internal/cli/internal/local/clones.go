@@ -23,8 +23,8 @@ type clones struct {
 	home  *clone
 	// byURL is by normalised URL.
 	byURL map[string]*clone
-	// remotes is the URL of each of home's, by name.
-	remotes map[string]string
+	// remotes is the URLs of each of home's, by name.
+	remotes map[string][]string
 	// isAnyURL says that nothing tells which repository home is, so that it stands for all.
 	isAnyURL bool
 
@@ -64,7 +64,9 @@ func newClones(ctx context.Context, c *Checkout) (*clones, error) {
 	urls := []string{c.options.RepoURL, c.Origin}
 	if repo, found := gitrepo.Find(c.Root); found && c.options.App != "" && c.temporary == "" {
 		all.remotes = repo.Remotes(ctx)
-		urls = slices.AppendSeq(urls, maps.Values(all.remotes))
+		for _, ofRemote := range all.remotes {
+			urls = append(urls, ofRemote...)
+		}
 	}
 	for _, url := range urls {
 		all.byURL[normalized(url)] = all.home

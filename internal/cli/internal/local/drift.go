@@ -45,8 +45,12 @@ func (c *clone) uncommitted(ctx context.Context) []string {
 // tipFor returns the commit that Argo CD had for a source's branch when the clone last fetched.
 func (all *clones) tipFor(ctx context.Context, source application.Source) string {
 	known, remote := all.home.revisions(), "origin"
+	fetchesSource := func(name string) bool {
+		urls := all.remotes[name]
+		return len(urls) > 0 && SameRepository(urls[0], source.RepoURL)
+	}
 	for _, name := range slices.Sorted(maps.Keys(all.remotes)) {
-		if SameRepository(all.remotes[name], source.RepoURL) && !SameRepository(all.remotes[remote], source.RepoURL) {
+		if fetchesSource(name) && !fetchesSource(remote) {
 			remote = name
 		}
 	}
