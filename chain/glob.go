@@ -34,7 +34,11 @@ func (f folder) expand(field string, patterns, skipped []string) ([]string, erro
 
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
 
-func isGlob(written string) bool { return strings.ContainsAny(written, "*?[{") }
+// EscapeGlob returns the glob that matches only name.
+func EscapeGlob(name string) string { return globEscaper.Replace(name) }
+
+// IsGlob reports whether a path of a chain has a wildcard or braces.
+func IsGlob(written string) bool { return strings.ContainsAny(written, "*?[{") }
 
 // matcher returns the names of the files and folders that a glob matches.
 type matcher func(f folder, pattern string) ([]string, error)
@@ -52,7 +56,7 @@ func (f folder) globBy(match matcher, pattern string) ([]string, error) {
 		return nil, fault.New("%q is a folder", pattern).Hint("for the files in it, write %q", path.Join(pattern, "**/*.yaml"))
 	case err == nil:
 		return []string{name}, nil
-	case !isGlob(pattern):
+	case !IsGlob(pattern):
 		return nil, f.Unreadable("file", pattern, err)
 	}
 	if !doublestar.ValidatePattern(pattern) {
@@ -83,7 +87,7 @@ func invalidGlob(pattern string) error { return fault.New("%q is not a valid glo
 
 // rootedGlob is Path for a glob.
 func (f folder) rootedGlob(pattern string) (string, error) {
-	return folder{Dir: globEscaper.Replace(f.Dir), pathsHint: f.pathsHint}.Path(pattern)
+	return folder{Dir: EscapeGlob(f.Dir), pathsHint: f.pathsHint}.Path(pattern)
 }
 
 // matchAsArgoCD is for Helm's values files.

@@ -84,7 +84,7 @@ func (f folder) matchesNothing(written string) bool {
 	if err != nil || !f.hasNoEntry(name) {
 		return false
 	}
-	if !isGlob(written) {
+	if !IsGlob(written) {
 		return true
 	}
 	_, err = f.glob(written)

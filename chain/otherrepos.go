@@ -111,7 +111,7 @@ func (l location) within(err error) error {
 
 // find lists the location's files. If it has none, the error has the code fault.NoMatchingFile.
 func (l location) find(what string, match matcher) ([]string, error) {
-	if !isGlob(l.written) && l.matchesNothing(l.written) {
+	if !IsGlob(l.written) && l.matchesNothing(l.written) {
 		return nil, l.within(l.Missing(what, l.written).WithCode(fault.NoMatchingFile))
 	}
 	names, err := l.globBy(match, l.written)

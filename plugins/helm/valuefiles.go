@@ -3,7 +3,6 @@ package helm
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"argocd-chain/chain"
 	"argocd-chain/chain/fault"
@@ -68,7 +67,7 @@ func isGlob(step *chain.Step, written string) bool {
 	if step.IsNative() && !step.Grants.ArgoCD.IsValuesGlob(written) {
 		return false
 	}
-	return strings.ContainsAny(written, "*?[{") && isMissing(step, written)
+	return chain.IsGlob(written) && isMissing(step, written)
 }
 
 func identityOf(step *chain.Step, written string) string {

@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"argocd-chain/chain"
 	"argocd-chain/chain/argocd"
 	"argocd-chain/chain/fault"
 	"argocd-chain/chain/host"
@@ -136,7 +137,7 @@ func (l *lovely) includeEach(folders []string) ([]native.Stage, error) {
 			return nil, err
 		}
 		if len(inner) == 1 && inner[0].Kind == "manifests" {
-			stages = append(stages, plainStage(literal(l.within(dir))+"/"))
+			stages = append(stages, plainStage(chain.EscapeGlob(l.within(dir))+"/"))
 			continue
 		}
 		body, err := l.chainText(inner, yamlnode.Mapping())

@@ -7,6 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"argocd-chain/chain"
 	"argocd-chain/chain/argocd"
 	"argocd-chain/chain/fault"
 	"argocd-chain/internal/cli/internal/application"
@@ -78,7 +79,7 @@ func (m *migration) leaveOverridesBehind(stages []native.Stage) error {
 		case "jsonnet":
 			yamlnode.Set(stage.Fields, "libs", &yaml.Node{Kind: yaml.SequenceNode, Content: append([]*yaml.Node{folder}, field("libs").Content...)})
 		}
-		fromRoot(literal, slices.Concat(field("files").Content, field("exclude").Content)...)
+		fromRoot(chain.EscapeGlob, slices.Concat(field("files").Content, field("exclude").Content)...)
 		fromRoot(asItIs, slices.Concat(field("valueFiles").Content, field("components").Content,
 			each(field("fileParameters"), "path"), each(field("patches"), "path"))...)
 	}

@@ -130,14 +130,9 @@ func withoutTwin(glob string) string {
 	return glob
 }
 
-// literal returns the glob that matches only name.
-func literal(name string) string {
-	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`).Replace(name)
-}
-
 func literals(names []string) (globs []string) {
 	for _, name := range names {
-		globs = append(globs, literal(name))
+		globs = append(globs, chain.EscapeGlob(name))
 	}
 	return globs
 }
