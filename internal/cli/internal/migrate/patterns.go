@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -18,7 +19,7 @@ import (
 type pattern []string
 
 var (
-	patternPart = regexp.MustCompile(`(?s)\\.|\[[^]]+]|\*+|.`)
+	patternPart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)\\.|\[[^]]+]|\*+|.`) })
 
 	plainExtensions = []string{"yaml", "yml", "json"}
 )
@@ -34,7 +35,7 @@ func parsePatterns(written string, recurse bool) (patterns []pattern, _ error) {
 		if count++; count > mostAlternatives {
 			return nil, fault.New("its include or exclude has more than %d alternatives", mostAlternatives).Hint("write its chain by hand")
 		}
-		parts := patternPart.FindAllString(alternative, -1)
+		parts := patternPart().FindAllString(alternative, -1)
 		if fs.ValidPath(alternative) && doublestar.ValidatePattern(alternative) && (recurse || !slices.Contains(parts, "/")) {
 			patterns = append(patterns, parts)
 		}

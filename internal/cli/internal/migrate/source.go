@@ -58,12 +58,18 @@ func (s *subject) newMigration(ctx context.Context, app application.Application,
 	}
 	m.Source, m.Written, m.Dir = s.template.Sources[index], s.entry.source(index), path.Join(".", app.Sources[index].Path)
 	m.Expand = func(field, text string) string { return m.expand(field, text, toolVariables()) }
-	if m.lack = m.findFiles(); m.files == s.checkout {
-		if why := s.checkout.Drift(ctx, app.Sources[index], m.Dir); why != nil {
-			m.Leftovers = append(m.Leftovers, why)
-		}
-	}
+	m.lack = m.findFiles()
 	return m
+}
+
+// doubtWorkTree withholds the proof from a folder that may not be what Argo CD has.
+func (m *migration) doubtWorkTree(ctx context.Context) {
+	if m.files != m.checkout {
+		return
+	}
+	if why := m.checkout.Drift(ctx, m.app.Sources[m.index], m.Dir); why != nil {
+		m.Leftovers = append(m.Leftovers, why)
+	}
 }
 
 // findFiles locates the source's folder, and applies the .argocd-source files in it.

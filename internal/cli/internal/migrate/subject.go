@@ -176,6 +176,7 @@ func (s *subject) forms(ctx context.Context, index int) (all []form, _ error) {
 	for i, app := range s.apps {
 		m := s.newMigration(ctx, app, index, types)
 		m.updated = isUpdated
+		m.doubtWorkTree(ctx)
 		forms, err := m.forms()
 		if err != nil {
 			return nil, err

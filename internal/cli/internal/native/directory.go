@@ -62,14 +62,12 @@ func (t *Translation) List() (Listing, error) {
 			return nil
 		}
 		name := strings.TrimPrefix(file, t.Dir+"/")
-		if t.isMarkedProgram(file) {
-			return nil
-		}
-		if (listing.DisableExtensionFilter || slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(file))) &&
-			(listing.Include == "" || isIncluded(name)) && (listing.Exclude == "" || !isExcluded(name)) && !t.leadsToNoFile(file, entry) {
-			listing.Chosen = append(listing.Chosen, name)
-		} else {
+		isMatched := (listing.DisableExtensionFilter || slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(file))) &&
+			(listing.Include == "" || isIncluded(name)) && (listing.Exclude == "" || !isExcluded(name))
+		if !isMatched || t.leadsToNoFile(file, entry) {
 			listing.Others = append(listing.Others, name)
+		} else if !t.isMarkedProgram(file) {
+			listing.Chosen = append(listing.Chosen, name)
 		}
 		return nil
 	})
